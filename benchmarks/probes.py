@@ -9,6 +9,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import c45jit
+
+HOME = str(Path(c45jit.__file__).parents[1])  # in a checkout it may not be installed
 FIRST_USE = """
 import sys, time
 sys.path.append({root!r})

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 import c45jit
-from c45jit.formats.reading import read_batches
 
 from . import inputs
 
@@ -55,7 +54,7 @@ class Files:
         c45jit.read(name)
 
     def time_read_batches(self, schemas, name):
-        for _ in read_batches(name, schemas[name], needed=[0, 5]):
+        for _ in c45jit.read_batches(name, schemas[name], needed=[0, 5]):
             pass
 
     def peakmem_read(self, schemas, name):

@@ -2,7 +2,6 @@
 
 import contextlib
 import timeit
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
@@ -19,10 +18,9 @@ TABLES = {"mixed": inputs.mixed, "floats": lambda rows: inputs.floats(rows, colu
 FILES = [f"{table}.{suffix}" for table in TABLES for suffix in ("csv", "parquet")]
 
 PEAK_OF_COMMAND = """
-import re, sys
-from c45jit.cli.app import run
-assert run(sys.argv[1:]) == 0
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+import atexit, re, runpy
+atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]))
+runpy.run_module("c45jit", run_name="__main__")
 """
 
 
@@ -40,7 +38,7 @@ def write_files():
 
 def polars_alone(model, name, output):
     """Read the tested columns, cast the nominal ones to Enum, and write one column."""
-    tested = [model.schema.attributes[index] for index in model.predictor().tested]
+    tested = [model.schema.attributes[index] for index in sorted(set(model.tree.attribute) - {-1})]
     is_csv = name.endswith(".csv")
     read = pl.read_csv if is_csv else pl.read_parquet
     frame = read(name, columns=[each.name for each in tested]).cast(
@@ -81,8 +79,7 @@ class Files:
     def track_peak_memory(self, name, prefix=""):
         """Of the whole command. Needs Linux."""
         arguments = ("predict", self.model_path, prefix + name, "-o", self.output)
-        home = str(Path(c45jit.__file__).parents[1])  # in a checkout it may not be installed
-        return int(probes.python("-c", PEAK_OF_COMMAND, *arguments, PYTHONPATH=home)) / 1024
+        return int(probes.python("-c", PEAK_OF_COMMAND, *arguments, PYTHONPATH=probes.HOME)) / 1024
 
     def track_peak_memory_on_a_third(self, name):
         return self.track_peak_memory(name, "short-")

@@ -9,22 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from c45jit.dataset import Dataset
+from c45jit._util.words import shown
+from c45jit.batch.evaluation import Evaluation, evaluate
+from c45jit.data import Dataset
+from c45jit.data.sample import Sample
+from c45jit.display.release8_text import classic_bounds, classic_tree
 from c45jit.errors import DataError
-from c45jit.formats.atomic import StrPath, check_writable
-from c45jit.formats.project import Project
-from c45jit.formats.reading import read
-from c45jit.formats.stems import TEST_SUFFIXES
 from c45jit.growth.windowing import Round
-from c45jit.kernels.layout import THRESHOLD
+from c45jit.io.atomic_files import StrPath, check_writable
+from c45jit.io.reader import read
+from c45jit.io.release8.project import Project
+from c45jit.io.release8.stems import TEST_SUFFIXES
+from c45jit.kernels.common.dtypes import THRESHOLD
 from c45jit.model import Model
 from c45jit.options import Options
-from c45jit.prediction.softness import row_ranges
-from c45jit.render.classic import classic_bounds, classic_tree
-from c45jit.render.words import shown
-from c45jit.sample import Sample
-from c45jit.scoring.evaluation import Evaluation, evaluate
-from c45jit.training import Trial, run_trials
+from c45jit.prediction.soft_thresholds import row_ranges
+from c45jit.training import Trainer, Trial
 
 _MOST_MATRIX_CLASSES = 21
 _RULE = "\n--------\n"
@@ -47,7 +47,7 @@ Cycle   Tree    -----Cases----    -----------------Errors-----------------
 
 
 @dataclass(frozen=True)
-class Run:
+class ClassicRun:
     """The trees grown on a project, of which nothing is saved yet."""
 
     project: Project
@@ -58,7 +58,7 @@ class Run:
     best: int
 
     @classmethod
-    def of(cls, stem: StrPath, unseen: bool = False, **options: Any) -> "Run":
+    def of(cls, stem: StrPath, unseen: bool = False, **options: Any) -> "ClassicRun":
         """Read a project's cases, with its test cases if `unseen`, and train with those options."""
         settings, project = Options(**options), Project.find(stem)
         for path in project.tree_paths:
@@ -68,7 +68,7 @@ class Run:
         if test is not None and test.labels is None:
             raise DataError(f"{project.cases(TEST_SUFFIXES)} has no classes to test against.")
         while True:
-            trials, best = run_trials(Sample.of(data, settings), settings)
+            trials, best = Trainer(settings).run_trials(Sample.of(data, settings))
             if not (too_fine := _too_finely_cut(trials, data)):
                 return cls(project, options, data, test, trials, best)
             names = ", ".join(f'"{data.schema.names[index]}"' for index in too_fine)

@@ -1,7 +1,7 @@
 """The errors that c45jit raises on purpose. Each says where, what, and the remedy."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 
 class C45Error(ValueError):
@@ -13,7 +13,22 @@ class DataError(C45Error):
 
 
 class OptionError(C45Error):
-    """An option has a value that it cannot take."""
+    """An option has a value that it cannot take.
+
+    If one option is at fault, `option` is its name, `value` what it was given, and `wanted` the
+    words for what it takes.
+    """
+
+    option: str | None = None
+    value: Any = None
+    wanted: str = ""
+
+    @classmethod
+    def about(cls, option: str, value: Any, wanted: str) -> Self:
+        """The error for an option whose value is not what is wanted."""
+        error = cls(f"{option} is {value!r}, but it must be {wanted}.")
+        error.option, error.value, error.wanted = option, value, wanted
+        return error
 
 
 class PluginError(C45Error):

@@ -10,17 +10,16 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
-from c45jit.dataset import Dataset
+from c45jit.data import Dataset
 from c45jit.errors import DataError
-from c45jit.kernels.layout import Floats
+from c45jit.kernels.common.dtypes import Floats
 from c45jit.model import Model
+from c45jit.model_base import BaseModel
 from c45jit.options import DEFAULTS, Options
 from c45jit.training import train
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
-
-    from c45jit.rule_set import RuleSet
 
 
 _SHARED_DOC = """nominal
@@ -95,7 +94,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _in_order(self, shares: Floats) -> Floats:
         return shares if self._class_order is None else shares.take(self._class_order, axis=1)
 
-    def _fitted(self) -> "Model | RuleSet":
+    def _fitted(self) -> BaseModel:
         # check_is_fitted takes longer than predicting a row does.
         try:
             return getattr(self, self._predicts_with)  # type: ignore[no-any-return]

@@ -8,28 +8,28 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c45jit.kernels.layout import FloatGrid, Floats, Longs
+from c45jit.kernels.common.dtypes import FloatGrid, Floats, Longs
+from c45jit.model_base import BaseModel
 from c45jit.options import Options
 from c45jit.prediction import Predictor
-from c45jit.prediction.labels import label_array
 from c45jit.schema import Schema
 from c45jit.tree import Tree
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-    from c45jit.asking import Consultant, Decision, Intervals
-    from c45jit.dataset import Dataset
-    from c45jit.explaining.explainer import Explainer
-    from c45jit.explaining.explanation import Explanation
-    from c45jit.pictures.diagram import Direction
-    from c45jit.pictures.drawing import Drawing
-    from c45jit.pictures.sketch import Sketch
+    from c45jit.data import Dataset
+    from c45jit.display.explainer import Explainer
+    from c45jit.display.explanation import Explanation
+    from c45jit.display.pictures.diagram import Direction
+    from c45jit.display.pictures.drawing import Drawing
+    from c45jit.display.pictures.sketch import Sketch
+    from c45jit.prediction.intervals import Consultant, Decision, Intervals
     from c45jit.rule_set import RuleSet
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(BaseModel):
     """A pruned and an unpruned tree, with what their numbers mean.
 
     A Model is immutable and picklable, and many threads may call it at once. Its methods take a
@@ -41,24 +41,13 @@ class Model:
     tree: Tree
     unpruned: Tree
     options: Options
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # With plugins by name, it unpickles where they are absent.
-        return Model, (self.schema, self.tree, self.unpruned, self.options.by_name())
+    _end_noun = "leaf"
 
     def __repr__(self) -> str:
         return (
             f"<Model of {self.schema.target!r}: size {self.tree.size:,} "
             f"({self.unpruned.size:,} unpruned), {len(self.schema.classes):,} classes>"
         )
-
-    def __str__(self) -> str:
-        return self.to_text()
-
-    @cached_property
-    def classes(self) -> NDArray[Any]:
-        """The labels, in the order of the columns of `predict_proba`."""
-        return label_array(self.schema.classes)
 
     @property
     def estimate(self) -> float:
@@ -68,7 +57,7 @@ class Model:
     @property
     def feature_importances(self) -> Floats:
         """Each attribute's share of the information that the pruned tree's tests gain."""
-        from c45jit.explaining.gains import gain_shares
+        from c45jit.prediction.gain_shares import gain_shares
 
         return gain_shares(self.predictor())
 
@@ -90,7 +79,7 @@ class Model:
 
         Unlike `predict_proba`, it honours soft thresholds.
         """
-        return self.consultant(pruned).intervals(X)
+        return self.chosen(pruned).consultant.intervals(X)
 
     def ask(self, case: Any, pruned: bool = True) -> "list[Decision]":
         """Rank the classes for one case, each with its certainty and an interval around that.
@@ -105,9 +94,9 @@ class Model:
         pruned
             Whether to use the pruned tree.
         """
-        from c45jit.formats.answers import read_case
+        from c45jit.prediction.single_case import read_case
 
-        return self.consultant(pruned).ask(read_case(case, self.schema).get)
+        return self.chosen(pruned).consultant.ask(read_case(case, self.schema).get)
 
     def apply(self, X: Any, pruned: bool = True) -> Longs:
         """The index of the deepest stored node that each row reaches whole."""
@@ -124,7 +113,7 @@ class Model:
         pruned
             Whether to use the pruned tree.
         """
-        return self._explainer(pruned).explain(row)
+        return self.chosen(pruned)._explainer.explain(row)
 
     def decision_path(self, X: Any, pruned: bool = True, *, weighted: bool = False) -> "csr_matrix":
         """A sparse matrix with a 1 for each row and each stored node that it passes.
@@ -132,7 +121,7 @@ class Model:
         A row with an unknown value can pass nodes on several branches. If `weighted`, the entries
         are the parts of it that reach them.
         """
-        return self._explainer(pruned).tracer.matrix(X, weighted)
+        return self.chosen(pruned)._explainer.tracer.matrix(X, weighted)
 
     def rules(
         self,
@@ -157,7 +146,7 @@ class Model:
             About how many attributes tell the same thing. A higher one keeps more rules.
         """
         from c45jit.rule_set import RuleSet
-        from c45jit.rules.making import leaf_rules, sample_under, simplified_rules
+        from c45jit.rules.induction import leaf_rules, sample_under, simplified_rules
 
         options = self.options
         if confidence is not None:
@@ -171,15 +160,15 @@ class Model:
 
     def to_dict(self, pruned: bool = True) -> dict[str, Any]:
         """The tree as nested dictionaries, with a child for every branch."""
-        from c45jit.render.nested import tree_dict
+        from c45jit.display.tree_dict import tree_dict
 
-        return tree_dict(self._tree(pruned), self.schema, tidy=pruned)
+        return tree_dict(self.chosen(pruned).tree, self.schema, tidy=pruned)
 
     def to_text(self, pruned: bool = True, *, depth: int | None = None) -> str:
         """The tree as ``c45jit train`` prints it, whole or down to a depth."""
-        from c45jit.render.text import tree_text
+        from c45jit.display.tree_text import tree_text
 
-        return tree_text(self._tree(pruned), self.schema, pruned, depth)
+        return tree_text(self.chosen(pruned).tree, self.schema, pruned, depth)
 
     def plot(
         self,
@@ -202,7 +191,7 @@ class Model:
         direction
             ``"down"`` or ``"right"``. By default down, unless that is too wide for a page.
         """
-        from c45jit.pictures.diagram import diagram
+        from c45jit.display.pictures.diagram import diagram
 
         drawing = diagram(self._sketch(pruned, depth), direction)
         if path is not None:
@@ -213,23 +202,23 @@ class Model:
         self, pruned: bool = True, *, depth: int | None = None, direction: "Direction | None" = None
     ) -> str:
         """What `plot` draws, as source for Graphviz."""
-        from c45jit.pictures.dot import dot
+        from c45jit.display.pictures.dot import dot
 
         return dot(self._sketch(pruned, depth), direction)
 
     def to_html(self, pruned: bool = True, *, depth: int | None = None) -> str:
         """A self-contained page with the whole tree, which folds. It opens unfolded to `depth`."""
-        from c45jit.pictures.page import tree_page
+        from c45jit.display.pictures.page import tree_page
 
         return tree_page(self._sketch(pruned, depth))
 
     def _sketch(self, pruned: bool, depth: int | None) -> "Sketch":
-        from c45jit.pictures.sketch import Sketch
+        from c45jit.display.pictures.sketch import Sketch
 
-        return Sketch(self._tree(pruned), self.schema, pruned, depth)
+        return Sketch(self.chosen(pruned).tree, self.schema, pruned, depth)
 
     def _repr_html_(self) -> str:
-        from c45jit.pictures.page import for_notebook
+        from c45jit.display.pictures.page import for_notebook
 
         return for_notebook(self.plot().to_svg())
 
@@ -256,7 +245,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `c45jit.load` opens. An earlier file survives any failure."""
-        from c45jit.formats.model_file import write_model
+        from c45jit.io.model_file import write_model
 
         write_model(path, self.schema, self.tree, self.unpruned, self.options.to_dict())
 
@@ -265,53 +254,47 @@ class Model:
 
         That layout rounds thresholds and weights to float32.
         """
-        from c45jit.formats.project import Project
+        from c45jit.io.release8.project import Project
 
         with Project.find(stem).replacing_trees(self.schema, self.tree, [self.unpruned]):
             pass
 
     def predictor(self, pruned: bool = True) -> Predictor:
-        """What sends rows down one of the trees."""
-        return self._pruned_predictor if pruned else self._unpruned_predictor
+        """Internal: what sends rows down one of the trees."""
+        return self._predictor if pruned else self._unpruned_model._predictor
 
-    def consultant(self, pruned: bool = True) -> "Consultant":
-        """What answers from one of the trees with intervals."""
-        if (consultant := self._consultants.get(pruned)) is None:
-            from c45jit.asking import Consultant
+    def as_tree(self, need: str) -> "Model":
+        """Internal: itself."""
+        return self
 
-            consultant = Consultant(self._tree(pruned), self.schema, self.options.n_jobs)
-            self._consultants[pruned] = consultant
-        return consultant
-
-    def _tree(self, pruned: bool) -> Tree:
-        return self.tree if pruned else self.unpruned
-
-    def _explainer(self, pruned: bool) -> "Explainer":
-        if (explainer := self._explainers.get(pruned)) is None:
-            from c45jit.explaining.explainer import Explainer
-
-            explainer = Explainer(self._tree(pruned), self.schema, pruned, self.options.n_jobs)
-            self._explainers[pruned] = explainer
-        return explainer
+    def chosen(self, pruned: bool) -> "Model":
+        """Internal: itself, or else the model that answers from its unpruned tree."""
+        return self if pruned else self._unpruned_model
 
     @cached_property
-    def _explainers(self) -> "dict[bool, Explainer]":
-        return {}
+    def consultant(self) -> "Consultant":
+        """Internal: what answers with intervals."""
+        from c45jit.prediction.intervals import Consultant
+
+        return Consultant(self.tree, self.schema, self.options.n_jobs)
 
     @cached_property
-    def _consultants(self) -> "dict[bool, Consultant]":
-        return {}
+    def _explainer(self) -> "Explainer":
+        from c45jit.display.explainer import Explainer
+
+        is_pruned = self.tree is not self.unpruned
+        return Explainer(self.tree, self.schema, is_pruned, self.options.n_jobs)
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self.tree, self.schema, self.options.n_jobs)
+
+    @cached_property
+    def _unpruned_model(self) -> "Model":
+        return replace(self, tree=self.unpruned)
 
     @cached_property
     def _are_indices(self) -> bool:
         """Whether the labels are 0, 1, …, which spares `predict` a pass."""
         indices = tuple(range(len(self.classes)))
         return self.classes.dtype == np.int64 and self.schema.classes == indices
-
-    @cached_property
-    def _pruned_predictor(self) -> Predictor:
-        return Predictor(self.tree, self.schema, self.options.n_jobs)
-
-    @cached_property
-    def _unpruned_predictor(self) -> Predictor:
-        return Predictor(self.unpruned, self.schema, self.options.n_jobs)

@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from c45jit.checks import is_number, is_whole, refusal
+from c45jit._util.checks import is_number, is_whole
 from c45jit.errors import OptionError
+from c45jit.plugin_base import Plugin
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Options:
     def __post_init__(self) -> None:
         for name, is_valid, wanted in _REQUIREMENTS:
             if not is_valid(value := getattr(self, name)):
-                raise refusal(name, value, wanted)
+                raise OptionError.about(name, value, wanted)
 
     @property
     def uses_windows(self) -> bool:
@@ -89,7 +90,7 @@ class Options:
 
     def by_name(self) -> "Options":
         """The options with names in place of plugin objects."""
-        return replace(self, criterion=str(self.criterion), pruning=str(self.pruning))
+        return replace(self, **{k: str(v) for k, v in vars(self).items() if isinstance(v, Plugin)})  # type: ignore[arg-type]
 
 
 DEFAULTS = {option.name: option.default for option in fields(Options)}
@@ -123,21 +124,17 @@ def _is_class_weight(value: Any) -> bool:
 _REQUIREMENTS: list[tuple[str, Any, str]] = [
     ("min_cases", lambda x: is_number(x) and x > 0, "a number above 0"),
     ("confidence", lambda x: is_number(x) and 0 < x < 1, "between 0 and 1, such as 0.25"),
-    ("max_depth", _is_count, "a whole number from 0, or None"),
+    ("max_depth", _is_count, "a whole number from 0"),
     ("threshold", lambda x: x in ("value", "midpoint"), '"value" or "midpoint"'),
     ("missing", lambda x: x in ("fractional", "most_common"), '"fractional" or "most_common"'),
     ("subsets", lambda x: isinstance(x, bool | np.bool_), "True or False"),
     ("class_weight", _is_class_weight, '"balanced", or a mapping of labels to weights from 0'),
-    ("random_state", _is_count, "a whole number from 0, or None"),
-    (
-        "n_jobs",
-        lambda x: _is_count(x, -math.inf) and x != 0,
-        "a number of threads, -1 for all, or None",
-    ),
+    ("random_state", _is_count, "a whole number from 0"),
+    ("n_jobs", lambda x: _is_count(x, -math.inf) and x != 0, "a number of threads, or -1 for all"),
     ("soft_thresholds", lambda x: isinstance(x, bool | np.bool_), "True or False"),
-    ("windowing", lambda x: x in ("growing", "fixed", None), '"growing", "fixed" or None'),
+    ("windowing", lambda x: x in ("growing", "fixed", None), '"growing" or "fixed"'),
     *(
-        (name, lambda x: _is_count(x, 1), "a whole number from 1, or None")
+        (name, lambda x: _is_count(x, 1), "a whole number from 1")
         for name in ("trials", "window", "increment", "max_rounds")
     ),
 ]

@@ -1,51 +1,45 @@
 """Finding criteria and pruners: built in, installed under an entry point, or registered."""
 
 import warnings
-from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from importlib.metadata import entry_points
+from pkgutil import iter_modules
 from threading import RLock
+from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
 import pluggy
 
-from c45jit import hookspecs, naming
+from c45jit import hookspecs
 from c45jit.criteria import Criterion
 from c45jit.errors import PluginError
+from c45jit.plugin_base import Plugin, parse_choice
 from c45jit.pruning import Pruner
 
-Plugin = TypeVar("Plugin", Criterion, Pruner)
+Chosen = TypeVar("Chosen", bound=Plugin)
 
-_BUILT_IN = (
-    "criteria.entropy",
-    "criteria.gini",
-    "criteria.tsallis",
-    "criteria.renyi",
-    "criteria.hellinger",
-    "criteria.mantaras",
-    "criteria.chi_square",
-    "pruning.error_based",
-    "pruning.pep",
-    "pruning.confidence_bound",
-    "pruning.reduced_error",
-    "pruning.minimum_error",
-    "pruning.cost_complexity",
-    "pruning.none",
+
+class PluginKind(NamedTuple):
+    """A kind of plugin, the option that chooses one, its hook, and the package of the built-ins."""
+
+    cls: type[Plugin]
+    option: str
+    hook: str
+    builtin: str
+
+
+KINDS = (
+    PluginKind(Criterion, "criterion", "c45jit_criteria", "c45jit.criteria.builtin"),
+    PluginKind(Pruner, "pruning", "c45jit_pruners", "c45jit.pruning.builtin"),
 )
-_HOOKS: dict[type, str] = {Criterion: "c45jit_criteria", Pruner: "c45jit_pruners"}
+_HOOK_NAMES = " and ".join(kind.hook for kind in KINDS)
 
-
-class _Offer(NamedTuple):
-    item: Any
-    plugin: Any
-    origin: str  # the module of the hook
-
-
-_manager = pluggy.PluginManager("c45jit")
-_manager.add_hookspecs(hookspecs)
-# By kind and name. It fills a plugin at a time, so that one can build on those before it.
-_offers: dict[tuple[type, str], _Offer] = {}
+# By a plugin's id: the plugin, and its hooks as they were when it was registered. With those is
+# `given`, what each of them returned, so that only wrappers run again when another plugin comes.
+_registered: dict[int, tuple[Any, SimpleNamespace]] = {}
+# While the hooks run, this holds what was on offer before, so that a hook can build on it.
+_offers: dict[type, dict[str, Any]] = {}
 _lock = RLock()
 
 
@@ -61,51 +55,54 @@ def register(plugin: Any) -> None:
 
 def criteria() -> dict[str, Criterion]:
     """Every criterion, by name."""
-    return _offered(Criterion)
+    return offered(Criterion)
 
 
 def pruners() -> dict[str, Pruner]:
     """Every pruner, by name."""
-    return _offered(Pruner)
+    return offered(Pruner)
 
 
-def resolve(kind: type[Plugin], choice: Any) -> Plugin:
-    """The Criterion or Pruner that an object, a name or a name with parameters stands for."""
-    if isinstance(choice, kind):
+def offered(cls: type[Chosen]) -> dict[str, Chosen]:
+    """Every plugin of one kind, by name."""
+    with _lock:
+        _load()
+        return dict(_offers[cls])
+
+
+def resolve(cls: type[Chosen], choice: Any) -> Chosen:
+    """The plugin that an object, a name or a name with parameters stands for."""
+    if isinstance(choice, cls):
         return choice
     if not isinstance(choice, str):
         raise PluginError(
-            f"A {kind.__name__.lower()} is given by name or as a c45jit.{kind.__name__}, not as "
-            f'{choice!r}. To use a function, wrap it: c45jit.{kind.__name__}("name", function).'
+            f"A {cls.__name__.lower()} is given by name or as a c45jit.{cls.__name__}, not as "
+            f'{choice!r}. To use a function, wrap it: c45jit.{cls.__name__}("name", function).'
         )
-    found: Plugin = _named(kind, choice)  # type: ignore[arg-type]
-    return found
+    return _named(cls, choice)  # type: ignore[arg-type, no-any-return]
 
 
 @lru_cache(maxsize=256)
-def _named(kind: type, text: str) -> Any:
-    name, changes = naming.parse(text)
-    offered = _offered(kind)
-    if name not in offered:
+def _named(cls: type[Plugin], text: str) -> Any:
+    (name, changes), found = parse_choice(text), offered(cls)
+    if name not in found:
         raise PluginError(
-            f'There is no {kind.__name__.lower()} "{name}". The choices are {", ".join(offered)}. '
-            "c45jit.register lasts for one process, so give worker processes the object itself."
+            f'There is no {cls.__name__.lower()} "{name}". The choices are '
+            f"{', '.join(sorted(found))}. c45jit.register lasts for one process, so give worker "
+            "processes the object itself."
         )
-    return offered[name].replace(**changes) if changes else offered[name]
-
-
-def _offered(kind: type) -> dict[str, Any]:
-    with _lock:
-        _load()
-        return {name: offer.item for (its, name), offer in _offers.items() if its is kind}
+    return found[name].replace(**changes) if changes else found[name]
 
 
 def _load() -> None:
     if _offers:
         return
     try:
-        for module in _BUILT_IN:
-            _add(import_module(f"c45jit.{module}"))
+        packages = [import_module(kind.builtin) for kind in KINDS]
+        found = (
+            each for one in packages for each in iter_modules(one.__path__, f"{one.__name__}.")
+        )
+        _add(*(import_module(each.name) for each in found if "._" not in each.name))
         for entry in entry_points(group="c45jit"):
             try:
                 _add(entry.load())
@@ -114,59 +111,78 @@ def _load() -> None:
                 warnings.warn(f'The plugin "{entry.value}" did not load: {fault}', stacklevel=2)
     except BaseException:  # such as Ctrl-C: begin afresh next time
         _offers.clear()
+        _registered.clear()
         raise
 
 
-def _add(plugin: Any) -> None:
-    """Take up all that a plugin offers or, if anything is wrong with it, change nothing."""
-    offers = {key: offer for key, offer in _offers.items() if offer.plugin is not plugin}
-    for kind, offer in _ask(plugin):
-        name = offer.item.name
-        earlier = offers.get((kind, name))
-        if earlier and earlier.plugin is plugin:
-            raise PluginError(f'{_HOOKS[kind]} in {offer.origin} offers "{name}" twice.')
-        # A module may replace its own, as a notebook does when a cell is run again.
-        if earlier and earlier.origin != offer.origin:
+def _add(*plugins: Any) -> None:
+    """Call the hooks, with these plugins' too. If anything is wrong, change nothing."""
+    manager, registered = pluggy.PluginManager("c45jit"), dict(_registered)
+    manager.add_hookspecs(hookspecs)
+    for plugin in plugins:
+        names = [name for name in dir(plugin) if manager.parse_hookimpl_opts(plugin, name)]
+        if not names:
             raise PluginError(
-                f'Both {earlier.origin} and {offer.origin} offer "{name}". Rename one.'
+                f"{plugin!r} has no hook. The hooks are {_HOOK_NAMES}: give it a function of such "
+                "a name, decorated with @c45jit.hookimpl."
             )
-        offers[kind, name] = offer
-    _offers.clear()
-    _offers.update(offers)
+        registered.pop(id(plugin), None)
+        hooks = SimpleNamespace(given={}, **{name: getattr(plugin, name) for name in names})
+        registered[id(plugin)] = plugin, hooks
+    try:
+        for key, (plugin, hooks) in registered.items():
+            manager.register(hooks, f"{getattr(plugin, '__name__', type(plugin).__name__)} {key}")
+        manager.check_pending()
+    except pluggy.PluginValidationError as error:
+        raise PluginError(f"{error}. The hooks are {_HOOK_NAMES}.") from None
+    _offers.update({kind.cls: _call(getattr(manager.hook, kind.hook), kind) for kind in KINDS})
+    _registered.clear()
+    _registered.update(registered)
     _named.cache_clear()
 
 
-def _ask(plugin: Any) -> Iterator[tuple[type, _Offer]]:
-    for kind, function in _hooks_of(plugin):
-        hook, origin = _HOOKS[kind], function.__module__
-        try:
-            items = list(function() or ())
-        except Exception as error:
-            raise PluginError(f"{hook} in {origin} failed: {error!r}") from error
-        for item in items:
-            if not isinstance(item, kind):
-                raise PluginError(f"{hook} in {origin} gave {item!r}, not a {kind.__name__}.")
-            yield kind, _Offer(item, plugin, origin)
-
-
-def _hooks_of(plugin: Any) -> list[tuple[type, Any]]:
-    """Have pluggy find a plugin's hooks, and check them against `hookspecs`."""
-    name = getattr(plugin, "__name__", type(plugin).__name__)
+def _call(hook: Any, kind: PluginKind) -> dict[str, Plugin]:
+    """What a hook offers, by name. pluggy calls `tryfirst` ones first, and then the newest."""
+    takers: dict[str, tuple[Any, bool]] = {}
+    for each in hook.get_hookimpls():
+        if not (each.wrapper or each.hookwrapper):
+            each.function = partial(_new_offers, kind, each, each.function, takers)
     try:
-        _manager.register(plugin, name)
-        _manager.check_pending()
-        hooks = [
-            (kind, hook.function)
-            for kind, hook_name in _HOOKS.items()
-            for hook in getattr(_manager.hook, hook_name).get_hookimpls()
-        ]
-    except pluggy.PluginValidationError as error:
-        raise PluginError(f"{error}. The hooks are {' and '.join(_HOOKS.values())}.") from None
-    finally:
-        _manager.unregister(name=name)  # hooks run once, and `_offers` keeps what they gave
-    if not hooks:
-        raise PluginError(
-            f"{plugin!r} has no hook. Give it a function c45jit_criteria or c45jit_pruners, "
-            "decorated with @c45jit.hookimpl."
-        )
-    return hooks
+        return {item.name: item for items in hook() for item in _checked(items, kind, "a wrapper")}
+    except PluginError:
+        raise
+    except Exception as error:
+        raise PluginError(f"A wrapper of {kind.hook} failed: {error!r}") from error
+
+
+def _new_offers(
+    kind: PluginKind, hook: Any, function: Any, takers: dict[str, tuple[Any, bool]]
+) -> list[Plugin]:
+    """What one function offers, less the names that a function called before has taken over."""
+    origin, given, kept = function.__module__, hook.plugin.given, []
+    try:
+        if function not in given:
+            given[function] = list(function() or ())
+    except Exception as error:
+        raise PluginError(f"{kind.hook} in {origin} failed: {error!r}") from error
+    for item in _checked(given[function], kind, origin):
+        taker, overrides = takers.get(item.name, (None, False))
+        if taker is None:
+            takers[item.name] = function, hook.tryfirst
+            kept.append(item)
+        elif taker is function:
+            raise PluginError(f'{kind.hook} in {origin} offers "{item.name}" twice.')
+        # A module may replace its own, as a notebook does when a cell is run again.
+        elif not overrides and taker.__module__ != origin:
+            raise PluginError(
+                f'Both {origin} and {taker.__module__} offer "{item.name}". Rename one, or mark '
+                "the one to use with @c45jit.hookimpl(tryfirst=True)."
+            )
+    return kept
+
+
+def _checked(items: Any, kind: PluginKind, origin: str) -> Any:
+    for item in items:
+        if not isinstance(item, kind.cls):
+            raise PluginError(f"{kind.hook} in {origin} gave {item!r}, not a {kind.cls.__name__}.")
+    return items

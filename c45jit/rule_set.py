@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c45jit.kernels.covering import Lists
-from c45jit.kernels.layout import FloatGrid, Longs
+from c45jit.display import rule_text as render
+from c45jit.kernels.common.dtypes import FloatGrid, Longs
+from c45jit.kernels.rules.coverage import Lists
+from c45jit.model_base import BaseModel
 from c45jit.options import Options
-from c45jit.prediction.labels import label_array
-from c45jit.render import rules as render
-from c45jit.rules.matching import Matcher
+from c45jit.rules.first_match import RuleMatcher
 from c45jit.rules.rule_list import RuleList
 from c45jit.schema import Schema
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RuleSet:
+class RuleSet(BaseModel):
     """Ordered rules and a default class, made by `Model.rules`.
 
     The first rule whose conditions a row meets decides it. An unknown or unseen value meets no
@@ -33,9 +33,7 @@ class RuleSet:
     schema: Schema
     rules: RuleList
     options: Options
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return RuleSet, (self.schema, self.rules, self.options.by_name())
+    _noun, _end_noun = "rule set", "rule"
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -45,14 +43,6 @@ class RuleSet:
             f"<RuleSet of {self.schema.target!r}: {len(self):,} rules, "
             f"default {self.default_class!r}>"
         )
-
-    def __str__(self) -> str:
-        return self.to_text()
-
-    @cached_property
-    def classes(self) -> NDArray[Any]:
-        """The labels, in the order of the columns of `predict_proba`."""
-        return label_array(self.schema.classes)
 
     @property
     def default_class(self) -> Any:
@@ -107,29 +97,33 @@ class RuleSet:
 
     def to_html(self) -> str:
         """A self-contained page with a table of the rules."""
-        from c45jit.pictures.rule_table import rules_page
+        from c45jit.display.pictures.rule_table import rules_page
 
         return rules_page(self.rules, self.schema)
 
     def _repr_html_(self) -> str:
-        from c45jit.pictures.rule_table import rules_in_notebook
+        from c45jit.display.pictures.rule_table import rules_in_notebook
 
         return rules_in_notebook(self.rules, self.schema)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `c45jit.load` opens. An earlier file survives any failure."""
-        from c45jit.formats.model_file import write_rules
+        from c45jit.io.model_file import write_rules
 
         write_rules(path, self.schema, self.rules, self.options.to_dict())
 
-    def predictor(self) -> Matcher:
-        """What puts the rules to rows."""
+    def predictor(self) -> RuleMatcher:
+        """Internal: what puts the rules to rows."""
         return self._matcher
 
+    def ends(self, X: Any) -> Longs:
+        """Internal: rules are printed with numbers from 1, which leaves 0 for the default."""
+        return (self.apply(X) + 1) % (len(self) + 1)
+
     @cached_property
-    def _matcher(self) -> Matcher:
+    def _matcher(self) -> RuleMatcher:
         terms = Lists(starts=self.rules.starts, items=self.rules.terms)
-        return Matcher(self.rules.conditions, terms, self.schema, self.options.n_jobs)
+        return RuleMatcher(self.rules.conditions, terms, self.schema, self.options.n_jobs)
 
     @cached_property
     def _outcomes(self) -> NDArray[Any]:

@@ -8,17 +8,18 @@ import numpy as np
 
 from c45jit import plugins
 from c45jit.criteria import Criterion
-from c45jit.dataset import Dataset
+from c45jit.data import Dataset
+from c45jit.data.sample import Sample
 from c45jit.errors import DataError, OptionError, PluginError
 from c45jit.growth import grow
 from c45jit.growth.windowing import DEFAULT_TRIALS, Round, grow_on_windows, refilled
-from c45jit.kernels.comparing import leeway
+from c45jit.kernels.common.dtypes import Longs
+from c45jit.kernels.common.tolerance import leeway
 from c45jit.model import Model
 from c45jit.options import Options, check_option_names
 from c45jit.pruning import Pruner
 from c45jit.pruning.context import Context
-from c45jit.pruning.estimate import with_estimates
-from c45jit.sample import Sample
+from c45jit.pruning.error_estimate import with_estimates
 from c45jit.schema import Schema
 from c45jit.tree import Tree
 
@@ -46,65 +47,69 @@ def train(data: Dataset, **options: Any) -> Model:
             "Dataset.from_frame(frame, target=...) or Dataset.from_arrays(X, y)."
         )
     check_option_names(options)
-    settings = Options(**options)
-    plugins.resolve(Pruner, settings.pruning)  # a misspelt name should not wait for encoding
-    trials, best = run_trials(Sample.of(data, settings), settings)
+    trainer = Trainer(Options(**options))
+    trials, best = trainer.run_trials(Sample.of(data, trainer.options))
     return trials[best].model
 
 
-def run_trials(sample: Sample, options: Options) -> tuple[list[Trial], int]:
-    """Every trial, of which there is one without windowing, and the index of the one to keep."""
-    criterion = plugins.resolve(Criterion, options.criterion)
-    pruner = plugins.resolve(Pruner, options.pruning)
-    if not options.uses_windows:
-        growing = replace(options, max_depth=0) if pruner.grows_its_own else options
-        trials, best = [Trial(prune(grow(sample, criterion, growing), sample, options), [])], 0
-    elif pruner.grows_its_own:
-        raise OptionError(
-            f'The pruner "{pruner.name}" grows a tree of its own, so windowing would have no '
-            "effect. Choose another pruner, or leave windowing off."
-        )
-    else:
-        rng = np.random.default_rng(options.random_state)
-        count = options.trials or DEFAULT_TRIALS
-        trials = [_window_trial(sample, criterion, options, rng) for _ in range(count)]
-        estimates = np.array([trial.model.estimate for trial in trials])
-        best = int(np.argmax(estimates <= estimates.min() + leeway(estimates.min())))
-    if options.soft_thresholds:
-        from c45jit.prediction.softness import soften
+class Trainer:
+    """Options whose plugins have been looked up, so a misspelt name is refused before any work."""
 
-        model, rounds = trials[best]
-        soft = soften(model.tree, sample.data, options.n_jobs)
-        trials[best] = Trial(replace(model, tree=soft), rounds)
-    return trials, best
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.criterion = plugins.resolve(Criterion, options.criterion)
+        self.pruner = plugins.resolve(Pruner, options.pruning)
 
+    def run_trials(self, sample: Sample) -> tuple[list[Trial], int]:
+        """Every trial, of which there is one without windowing, and which of them to keep."""
+        options, pruner = self.options, self.pruner
+        if not options.uses_windows:
+            growing = replace(options, max_depth=0) if pruner.grows_its_own else options
+            trials, best = [Trial(self.prune(grow(sample, self.criterion, growing), sample), [])], 0
+        elif pruner.grows_its_own:
+            raise OptionError(
+                f'The pruner "{pruner.name}" grows a tree of its own, so windowing would have no '
+                "effect. Choose another pruner, or leave windowing off."
+            )
+        else:
+            rng = np.random.default_rng(options.random_state)
+            trials = [
+                self._try_window(sample, rng) for _ in range(options.trials or DEFAULT_TRIALS)
+            ]
+            estimates = np.array([trial.model.estimate for trial in trials])
+            best = int(np.argmax(estimates <= estimates.min() + leeway(estimates.min())))
+        if options.soft_thresholds:
+            from c45jit.prediction.soft_thresholds import soften
 
-def _window_trial(
-    sample: Sample, criterion: Criterion, options: Options, rng: "np.random.Generator"
-) -> Trial:
-    grow_on = partial(grow, sample, criterion, options)
-    grown, rounds = grow_on_windows(sample.data, grow_on, options, rng)
-    model = prune(refilled(grown, sample.data, sample.weights), sample, options)
-    return Trial(replace(model, unpruned=grown), rounds)
+            model, rounds = trials[best]
+            soft = soften(model.tree, sample.data, options.n_jobs)
+            trials[best] = Trial(replace(model, tree=soft), rounds)
+        return trials, best
 
+    def grow(self, sample: Sample, rows: Longs | None = None) -> Tree:
+        """An unpruned tree, of all the rows or some."""
+        return grow(sample, self.criterion, self.options, rows)
 
-def prune(grown: Tree, sample: Sample, options: Options) -> Model:
-    """Prune a grown tree. One tree can serve many pruners and confidence levels."""
-    criterion = plugins.resolve(Criterion, options.criterion)
-    pruner, schema = plugins.resolve(Pruner, options.pruning), sample.data.schema
-    context = Context(sample, options, lambda part: grow(part, criterion, options), grown)
-    try:
-        pruned = pruner.prune(grown, context, **pruner.params)
-    except (PluginError, MemoryError):
-        raise
-    except Exception as error:
-        raise pruner.error(f"raised {error!r}.") from error
-    for tree in (pruned, context.unpruned):
-        if tree is not grown:
-            _check(tree, schema, pruner)
-    return Model(
-        schema, with_estimates(pruned.tidied(schema), options.confidence), context.unpruned, options
-    )
+    def prune(self, grown: Tree, sample: Sample) -> Model:
+        """Prune a grown tree. One tree can serve many pruners and confidence levels."""
+        options, pruner, schema = self.options, self.pruner, sample.data.schema
+        context = Context(sample, options, self.grow, grown)
+        try:
+            pruned = pruner.prune(grown, context, **pruner.params)
+        except (PluginError, MemoryError):
+            raise
+        except Exception as error:
+            raise pruner.error(f"raised {error!r}.") from error
+        for tree in (pruned, context.unpruned):
+            if tree is not grown:
+                _check(tree, schema, pruner)
+        pruned = with_estimates(pruned.tidied(schema), options.confidence)
+        return Model(schema, pruned, context.unpruned, options)
+
+    def _try_window(self, sample: Sample, rng: "np.random.Generator") -> Trial:
+        grown, rounds = grow_on_windows(sample.data, partial(self.grow, sample), self.options, rng)
+        model = self.prune(refilled(grown, sample.data, sample.weights), sample)
+        return Trial(replace(model, unpruned=grown), rounds)
 
 
 def _check(tree: Any, schema: Schema, pruner: Pruner) -> None:

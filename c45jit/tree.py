@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from c45jit.kernels.checking import CONTINUOUS, FAULTS, find_fault
-from c45jit.kernels.layout import (
+from c45jit.kernels.common.dtypes import (
     LEAF,
     NODE,
+    SUBSET,
     SUBSET_ENTRY,
     Flags,
     FloatGrid,
@@ -20,13 +20,14 @@ from c45jit.kernels.layout import (
     Nodes,
     SubsetEntries,
 )
-from c45jit.kernels.nodes import (
+from c45jit.kernels.common.nodes import (
     add_to_parents,
     copy_listed,
     drop_unreachable_rests,
     list_breadth_first,
     sum_upward,
 )
+from c45jit.kernels.common.tree_faults import CONTINUOUS, FAULTS, find_fault
 from c45jit.schema import Schema
 
 NO_SUBSETS = np.empty(0, SUBSET_ENTRY)
@@ -227,6 +228,16 @@ class Tree:
                 array.dtype == dtype and array.shape == shape and array.flags.c_contiguous
             ):
                 raise ValueError(f"{name} is not a contiguous array of shape {shape} and its dtype")
+
+
+def branches_taken(tree: Tree, test: int, codes: ArrayLike) -> NDArray[Any]:
+    """The branch of a test that each of some nominal values takes. The branch may be empty."""
+    if tree.kind[test] != SUBSET:
+        return np.asarray(codes)
+    entries = tree.subsets[tree.subset_start[test] : tree.subset_stop[test]]
+    branches = np.append(entries["branch"], tree.n_branches[test] - 1)
+    at = entries["value"].searchsorted(np.asarray(codes))
+    return branches[np.where(np.append(entries["value"], -1)[at] == codes, at, -1)]
 
 
 def _count_values(schema: Schema) -> Longs:

@@ -4,18 +4,12 @@ import gzip
 import json
 
 import pytest
-from reference import Reference, first_highest, rows_of
-from same_tree import assert_same_tree
 
 import c45jit
+from helpers.reference import Reference, first_highest, rows_of
+from helpers.release8 import SETS
+from helpers.same_tree import assert_same_tree
 
-SETS = [
-    "anneal", "anneal-orig", "audiology", "auto", "breast-cancer", "breast-w", "car", "colic",
-    "credit-a", "credit-g", "crx", "diabetes", "glass", "golf", "heart-c", "heart-h", "hepatitis",
-    "hypo", "iris", "kr-vs-kp", "labor", "labor-neg", "letter", "lymph", "monk1", "monk2", "monk3",
-    "mushroom", "nursery", "primary-tumor", "segment", "sick", "sonar", "soybean", "splice",
-    "tic-tac-toe", "vehicle", "vote", "vote-missing", "waveform", "zoo",
-]  # fmt: skip
 SLOW_IN_PLAIN_PYTHON = {"letter", "waveform"}
 RUNS = {
     "default": {},

@@ -9,9 +9,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from same_tree import assert_same_tree, assert_same_trees
 
 import c45jit
+from helpers.same_tree import assert_same_tree, assert_same_trees
 
 LABELS = ["a"] * 20 + ["b"] * 20
 TABLE_TYPES = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "arrow": pa.table}

@@ -31,15 +31,14 @@ def install(source, site):
 
 def train(site, **variables):
     environment = {name: text for name, text in os.environ.items() if not name.startswith("NUMBA")}
-    environment |= {"PYTHONPATH": str(site), "NUMBA_DEBUG_CACHE": "1", **variables}
+    environment |= {"PYTHONPATH": str(site), **variables}
     done = run(site / "bin" / "c45jit", "train", LOANS, env=environment, cwd=site.parent)
     assert "employment = salaried" in done.stdout
     return done
 
 
 def assert_compiled_nothing(done, cache):
-    assert f"[cache] data loaded from '{cache}" in done.stdout
-    assert "saved to" not in done.stdout
+    assert [path for path in cache.rglob("*-*/*/*-*") if path.is_file()]
     assert done.stderr == ""
 
 
@@ -85,7 +84,8 @@ def test_it_runs_with_nowhere_to_cache(wheel, tmp_path):
     site = install(wheel, tmp_path / "site")
     make_read_only(site)
     (tmp_path / "file").touch()
-    assert "[cache]" not in train(site, XDG_CACHE_HOME=str(tmp_path / "file")).stdout
+    messages = train(site, XDG_CACHE_HOME=str(tmp_path / "file")).stderr
+    assert messages.count("every run will compile again. Set NUMBA_CACHE_DIR") == 1
 
 
 TREES = """

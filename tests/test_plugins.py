@@ -6,11 +6,11 @@ from pathlib import Path
 from types import ModuleType
 
 import pytest
-from generated import Recipe
-from same_tree import assert_same_trees
 
 import c45jit
 from c45jit import Criterion, PluginError, Pruner, hookspecs, plugins
+from helpers.generated import Recipe
+from helpers.same_tree import assert_same_trees
 
 DATA = Recipe(200, ("float", "nominal:3", "float"), noise=0.4).build()
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -33,6 +33,7 @@ HOOKS = {
 @pytest.fixture(autouse=True)
 def fresh_registry(monkeypatch):
     monkeypatch.setattr(plugins, "_offers", {})
+    monkeypatch.setattr(plugins, "_registered", {})
     plugins._named.cache_clear()
     yield
     plugins._named.cache_clear()
@@ -110,7 +111,46 @@ def test_registering_again_takes_up_what_a_module_now_holds():
         plugins.resolve(Criterion, "old")
 
 
+def test_a_wrapper_sees_and_changes_what_the_others_offer():
+    class WithoutGini:
+        @c45jit.hookimpl(wrapper=True)
+        def c45jit_criteria(self):
+            offers = yield
+            return [[each for each in items if each.name not in ("gini", "b")] for items in offers]
+
+    c45jit.register(WithoutGini())
+    c45jit.register(module_of(offering("a", "b").replace("gini", "c45")))
+    assert {"a", "b", "c45", "gini"} & plugins.criteria().keys() == {"a", "c45"}
+
+
+def test_a_hook_marked_tryfirst_comes_first_and_takes_over_a_name():
+    first = offering("c45").replace("hookimpl", "hookimpl(tryfirst=True)")
+    c45jit.register(module_of(first))
+    c45jit.register(module_of(offering("later"), "other"))
+    assert list(plugins.criteria())[:2] == ["c45", "later"]
+    assert_same_trees(c45jit.train(DATA), c45jit.train(DATA, criterion="gini"))
+
+
+def test_a_hook_sees_only_what_was_offered_before_it():
+    doubles = "(c.replace(name=f'{n}2') for n, c in plugins.criteria().items())"
+    count = len(plugins.criteria())
+    c45jit.register(module_of(f"@c45jit.hookimpl\ndef c45jit_criteria(): return {doubles}"))
+    c45jit.register(module_of(offering("a"), "other"))
+    assert len(plugins.criteria()) == 2 * count + 1
+
+
+def test_a_fit_looks_each_plugin_up_once(monkeypatch):
+    asked, resolve = [], plugins.resolve
+    monkeypatch.setattr(plugins, "resolve", lambda *args: asked.append(args[1]) or resolve(*args))
+    c45jit.train(DATA, trials=3)
+    assert asked == ["c45", "error_based"]
+
+
 FAULTS = [
+    (
+        "@c45jit.hookimpl(wrapper=True)\ndef c45jit_pruners(): return (yield) + 1",
+        "wrapper .* failed",
+    ),
     ("def c45jit_criteria(): return []", "has no hook"),
     ("@c45jit.hookimpl\ndef c45jit_criterion(): return []", "unknown hook 'c45jit_criterion'"),
     ("@c45jit.hookimpl\ndef c45jit_criteria(data): return []", "can not be found in the hookspec"),
@@ -120,7 +160,7 @@ FAULTS = [
     ),
     (offering("a") + "@c45jit.hookimpl\ndef c45jit_pruners(): 1 / 0", "in my_plugin failed: Zero"),
     (offering("a", "a"), 'offers "a" twice'),
-    (offering("a", "c45"), 'Both c45jit.criteria.entropy and my_plugin offer "c45"'),
+    (offering("a", "c45"), 'Both c45jit.criteria.builtin.entropy and my_plugin offer "c45"'),
 ]
 
 

@@ -1,19 +1,17 @@
 """What must hold on any table, checked on seeded generated ones."""
 
-from contextlib import contextmanager
 from dataclasses import replace
 from math import log2
-from threading import Thread
-from unittest.mock import patch
 
 import numpy as np
 import pytest
-from generated import FOR_THREADS, LARGE, MEDIUM, random_recipe
-from reference import CRITERIA, PRUNERS, Reference, first_highest, rows_of
-from same_tree import assert_same_tree, assert_same_trees
 
 import c45jit
 from c45jit import plugins
+from helpers.fits import gini_of_table, using_threads
+from helpers.generated import FOR_THREADS, LARGE, MEDIUM, random_recipe
+from helpers.reference import CRITERIA, PRUNERS, Reference, first_highest, rows_of
+from helpers.same_tree import assert_same_tree, assert_same_trees
 
 SMALL = {f"seed {seed}": random_recipe(seed) for seed in range(200)}
 RECIPES = SMALL | MEDIUM | LARGE
@@ -64,14 +62,6 @@ def test_row_order_does_not_change_the_tree(name):
         )
 
 
-@contextmanager
-def using_threads():
-    """Small jobs stay on one thread, and a test of threads would then prove nothing."""
-    with patch.object(Thread, "start", autospec=True, side_effect=Thread.start) as start:
-        yield
-    assert start.called, "this table is too small to be shared among threads"
-
-
 @pytest.mark.parametrize("name", FOR_THREADS)
 def test_thread_count_changes_neither_tree_nor_answers(name):
     recipe = FOR_THREADS[name]
@@ -112,26 +102,6 @@ def test_skipping_cuts_of_a_convex_criterion_changes_nothing(name):
             c45jit.train(data, criterion=criterion, **options),
             c45jit.train(data, criterion=every_cut, **options),
         )
-
-
-def gini_of_table(table, unknown, params):
-    n_branches, n_classes = table.shape
-    known = improvement = 0.0
-    for b in range(n_branches):
-        size = squares = 0.0
-        for c in range(n_classes):
-            size += table[b, c]
-            squares += table[b, c] ** 2
-        known += size
-        improvement += squares / size
-    weight = known
-    for c in range(n_classes):
-        count = 0.0
-        for b in range(n_branches):
-            count += table[b, c]
-        improvement -= count * count / known
-        weight += unknown[c]
-    return improvement / weight
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""docs/python.md has every public name and member, no others, and their true signatures."""
+"""docs/python.md has every name and member that is for users, and their true signatures."""
 
 import dataclasses
 import inspect
@@ -29,7 +29,12 @@ def members_of(kind):
     own = [base for base in kind.__mro__ if base.__module__.startswith("c45jit")]
     names = {name for base in own for name in (*vars(base), *inspect.get_annotations(base))}
     # scikit-learn adds set_fit_request and its like to each subclass.
-    return {name for name in names if not re.match(r"_|set_\w+_request", name)}
+    names = {name for name in names if not re.match(r"_|set_\w+_request", name)}
+    return {name for name in names if not is_internal(getattr(kind, name, None))}
+
+
+def is_internal(member):
+    return (member.__doc__ or "").startswith("Internal")
 
 
 def signature_of(function):

@@ -8,14 +8,14 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from generated import MIXED, Recipe
 from sklearn.datasets import load_breast_cancer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import c45jit
 from c45jit import C45RulesClassifier, Dataset
-from c45jit.formats.container import read_container, write_container
-from c45jit.loading import load_model
+from c45jit.io.container import read_container, write_container
+from c45jit.loader import load_model
+from helpers.generated import MIXED, Recipe
 
 COLUMNS = {"sky": ["sun"] * 30 + ["rain"] * 10, "noise": [1.5, 2.5] * 20}
 LABELS = ["yes"] * 30 + ["no"] * 10

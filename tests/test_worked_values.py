@@ -4,13 +4,13 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from reference import upper_error_rate
 
 import c45jit
 from c45jit import plugins
-from c45jit.kernels.layout import NODE, NOMINAL
-from c45jit.pruning.confidence_bound import upper_bound
+from c45jit.kernels.common.dtypes import NODE, NOMINAL
+from c45jit.pruning.builtin.confidence_bound import upper_bound
 from c45jit.tree import Tree
+from helpers.reference import upper_error_rate
 
 
 def printed(text):

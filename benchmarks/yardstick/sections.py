@@ -11,8 +11,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from c45jit.kernels.subsets import MOST_BLOCKS
-
 from .. import inputs, probes
 from ..user_criteria import USER_CRITERIA
 from . import learners
@@ -21,6 +19,7 @@ from .timing import US, Row, against_fastest, clock, take_turns
 
 LARGE_ROWS = 1_000
 BATCH_ROWS = 1_000_000
+MOST_BLOCKS = 200  # the subset search first groups the values of a column that has more
 IMPORT = "import sklearn.tree"
 
 

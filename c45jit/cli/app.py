@@ -1,7 +1,6 @@
 """The table of commands, and what becomes of their errors."""
 
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -62,9 +61,10 @@ def run(arguments: Sequence[str]) -> int:
     except CycloptsError as error:
         command = f" {arguments[0]}" if arguments and arguments[0] in COMMANDS else ""
         return _fail(f"{error}\nSee `c45jit{command} --help`.", MISUSED)
-    except OptionError as error:
-        return _fail(_as_typed(str(error)))
     except C45Error as error:
+        if isinstance(error, OptionError) and error.option:
+            flag, value = error.option.replace("_", "-"), repr(error.value).removesuffix(".0")
+            return _fail(f"--{flag} is {value}, but it must be {error.wanted}.")
         return _fail(str(error))
     except BrokenPipeError:
         # The reader, such as `head`, has what it wants. Python must not flush to it at exit.
@@ -83,15 +83,6 @@ def run(arguments: Sequence[str]) -> int:
             FAULTY,
         )
     return 0
-
-
-def _as_typed(message: str) -> str:
-    """Reword "max_depth is -1, but …, or None." for someone who typed --max-depth."""
-    found = re.fullmatch(r"([a-z_]+) is (.*?)(?:\.0)?(, but .*?)(?:,? or None)?\.", message)
-    if not found:
-        return message
-    name, value, remedy = found.groups()
-    return f"--{name.replace('_', '-')} is {value}{remedy}."
 
 
 def _fail(message: str, status: int = FAILED) -> int:

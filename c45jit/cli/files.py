@@ -6,11 +6,11 @@ from typing import IO, Annotated
 
 from cyclopts import Parameter
 
+from c45jit._util.words import shown
 from c45jit.cli.terminal import note
 from c45jit.errors import OptionError
-from c45jit.formats import outputs
-from c45jit.formats.atomic import atomic_write
-from c45jit.render.words import shown
+from c45jit.io import output_checks
+from c45jit.io.atomic_files import atomic_write
 
 Output = Annotated[Path | None, Parameter(alias="-o", metavar="FILE")]
 
@@ -44,7 +44,7 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
         raise OptionError("Standard input can be read only once. Give - for one table at most.")
     if output == _STANDARD:
         raise OptionError("Standard output takes this command's report. Name a file in place of -.")
-    outputs.check_output(output, *(file_at(path) for path in inputs if path is not None))
+    output_checks.check_output(output, *(file_at(path) for path in inputs if path is not None))
 
 
 def check_model_output(output: Path | None, *inputs: Path | None) -> None:

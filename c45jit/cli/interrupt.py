@@ -7,7 +7,7 @@ import threading
 import time
 from typing import NoReturn
 
-from c45jit.formats.atomic import discard_drafts
+from c45jit.io.atomic_files import discard_drafts
 
 INTERRUPTED = 128 + signal.SIGINT
 

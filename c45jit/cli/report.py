@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from c45jit._util.words import counted, shown, weight_text
 from c45jit.cli.files import name_of
-from c45jit.render.columns import aligned
-from c45jit.render.words import counted, shown, weight_text
+from c45jit.display.alignment import aligned
 
 if TYPE_CHECKING:
-    from c45jit.asking import Decision
-    from c45jit.dataset import Dataset
+    from c45jit.batch.evaluation import Evaluation
+    from c45jit.data import Dataset
     from c45jit.model import Model
+    from c45jit.prediction.intervals import Decision
     from c45jit.rule_set import RuleSet
-    from c45jit.scoring.evaluation import Evaluation
 
 _GROUPS = {
     "float64": "Numeric",

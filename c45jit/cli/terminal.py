@@ -24,7 +24,7 @@ def note(message: str) -> None:
 @contextmanager
 def showing_progress() -> Iterator[None]:
     """Say so if the block compiles, and on a terminal show a bar for long work."""
-    from c45jit.progress import listening
+    from c45jit._util.progress import listening
 
     with ExitStack() as stack:
         stack.enter_context(listening(_Display(stack).update))

@@ -8,18 +8,16 @@ from typing import TYPE_CHECKING, Any, Self
 
 from numpy.typing import ArrayLike
 
-from c45jit import naming
-from c45jit.errors import PluginError
+from c45jit.plugin_base import Plugin
 
 if TYPE_CHECKING:
-    from c45jit.criteria.formula import Formula
+    from c45jit.criteria.machine_code import Formula
 
 SWITCHES = ("ratio", "ratio_cuts", "cut_penalty", "above_average", "convex")
-_SETTINGS = ("name", "params", *SWITCHES, "epsilon", "summary")
 
 
 @dataclass(frozen=True, repr=False)
-class Criterion:
+class Criterion(Plugin):
     """A way to score a test, written in plain Python and run at compiled speed.
 
     Parameters
@@ -66,13 +64,12 @@ class Criterion:
     finish: Callable[..., Any] | None = None
     # The settings in which it may differ from what its name alone stands for.
     _varied: tuple[str, ...] = field(default=(), compare=False)
+    _settings = ("name", *SWITCHES, "epsilon", "summary")
 
     def __post_init__(self) -> None:
-        naming.check_name(self.name, "criterion")
+        super().__post_init__()
         if not all(map(callable, self.functions)) or (self.function and (self.term or self.finish)):
             raise self.error("needs one function of a table, or else a term and a finish.")
-        naming.check_params(self, _SETTINGS)
-        object.__setattr__(self, "params", dict(self.params))
         for key, value in {**self.params, "epsilon": self.epsilon}.items():
             if not isinstance(value, Real) or not math.isfinite(value):
                 raise self.error(f"needs a number for {key}, not {value!r}.")
@@ -83,7 +80,6 @@ class Criterion:
                 raise self.error(
                     f"needs True or False for {switch}, not {getattr(self, switch)!r}."
                 )
-        object.__setattr__(self, "summary", self.summary or naming.first_line(self.functions[-1]))
 
     @classmethod
     def from_terms(
@@ -99,32 +95,24 @@ class Criterion:
 
     @property
     def functions(self) -> tuple[Any, ...]:
-        """The table function, or the term and the finish."""
+        """Internal: the table function, or the term and the finish."""
         return (self.term, self.finish) if self.function is None else (self.function,)
 
     def replace(self, **changes: Any) -> Self:
         """A copy with another name, other switches, or other values of its parameters."""
         varied = {*self._varied, *changes} if changes.get("name", self.name) == self.name else ()
         shown = tuple(key for key in (*SWITCHES, "epsilon") if key in varied)
-        return replace(self, **naming.varied(self, _SETTINGS, changes), _varied=shown)
+        return replace(super().replace(**changes), _varied=shown)
 
     def score(self, table: ArrayLike, unknown: ArrayLike | None = None) -> float:
         """Score ``table[branch, class]`` as growth does, before any ratio or penalty."""
         return self.compile().score(table, unknown)
 
     def compile(self) -> "Formula":
-        """The machine code with these parameters, which is made once for each process."""
-        from c45jit.criteria.formula import compile_formula  # imports Numba
+        """Internal: the machine code with these parameters, which is made once for each process."""
+        from c45jit.criteria.machine_code import compile_formula  # imports Numba
 
         return compile_formula(self.name, self.functions, tuple(self.params.values()))
 
-    def error(self, fault: str) -> PluginError:
-        """An error that names this criterion."""
-        return naming.plugin_error("criterion", self.name, fault)
-
-    def __str__(self) -> str:
-        settings = {key: getattr(self, key) for key in self._varied}
-        return naming.spelled(self.name, {**self.params, **settings})
-
-    def __repr__(self) -> str:
-        return f"<Criterion {self}>"
+    def _shown(self) -> Mapping[str, Any]:
+        return {**self.params, **{key: getattr(self, key) for key in self._varied}}

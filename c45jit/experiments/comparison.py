@@ -7,19 +7,27 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from c45jit.dataset import Dataset
+from c45jit.data import Dataset
+from c45jit.display.pictures.drawing import Drawing
 from c45jit.errors import C45Error, DataError, OptionError
 from c45jit.experiments import plots, statistics
 from c45jit.experiments.folds import Folding
-from c45jit.experiments.measuring import MEASURES
 from c45jit.experiments.methods import Method, combine
 from c45jit.experiments.result import Result
-from c45jit.experiments.running import UNNAMED, Running, Subject, run
+from c45jit.experiments.result_table import (
+    BETTER,
+    NEITHER,
+    TITLES,
+    WORSE,
+    ResultTable,
+    number,
+    p_value,
+)
+from c45jit.experiments.runner import UNNAMED, RunOptions, Subject, run
 from c45jit.experiments.scores import Failure
-from c45jit.experiments.tables import BETTER, NEITHER, TITLES, WORSE, Table, number, p_value
-from c45jit.formats.atomic import StrPath
-from c45jit.kernels.layout import FloatGrid, Floats
-from c45jit.pictures.drawing import Drawing
+from c45jit.experiments.worker import MEASURES
+from c45jit.io.atomic_files import StrPath
+from c45jit.kernels.common.dtypes import FloatGrid, Floats
 
 if TYPE_CHECKING:
     import polars as pl
@@ -84,7 +92,7 @@ def compare(
     _check_choices(methods, baseline, metric)
     subjects = [Subject(str(name), data) for name, data in named.items()]
     folding = Folding.of(folds, repeats, random_state)
-    scores = run(subjects, methods, folding, Running(n_jobs, results, progress))
+    scores = run(subjects, methods, RunOptions(folding, n_jobs, results, progress))
     has_scores = ~np.isnan(scores["error"][..., 0])
     if not has_scores.any():
         raise C45Error(f"Every method failed. {scores.failures[0].message}")
@@ -177,7 +185,7 @@ class Comparison(Result):
         difference = statistics.critical_difference(n_methods, n_datasets)
         return Friedman(*statistics.friedman(self._ranks), difference, n_datasets, n_methods)
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ResultTable]:
         if len(self.scores.subjects) == 1:
             return [self._dataset_table(0)]
         starts = range(0, len(self.methods), _METHODS_ACROSS)
@@ -270,7 +278,7 @@ class Comparison(Result):
         mean, margin = self._means[self.metric][subject, method], self._margins[subject, method]
         return number(self.metric, mean, margin) + _MARKS[self._verdicts[subject, method]]
 
-    def _dataset_table(self, subject: int) -> Table:
+    def _dataset_table(self, subject: int) -> ResultTable:
         others = [measure for measure in MEASURES if measure != self.metric]
         rows = [
             [
@@ -282,13 +290,15 @@ class Comparison(Result):
             for i, name in enumerate(self.methods)
         ]
         header = ["Method", TITLES[self.metric] + NEITHER, "p", *map(TITLES.__getitem__, others)]
-        return Table(self.scores.subjects[subject], header, rows, _MARKS_NOTE.format(self.baseline))
+        return ResultTable(
+            self.scores.subjects[subject], header, rows, _MARKS_NOTE.format(self.baseline)
+        )
 
-    def _appendix(self) -> list[Table]:
+    def _appendix(self) -> list[ResultTable]:
         n_subjects = len(self.scores.subjects)
         return [self._dataset_table(i) for i in range(n_subjects) if n_subjects > 1]
 
-    def _ranking_table(self) -> Table:
+    def _ranking_table(self) -> ResultTable:
         standings, overall, rows = self._standings, self._overall(self.metric), []
         for i in standings["rank"].argsort(kind="stable"):
             counts = "/".join(str(standings[name][i]) for name in ("wins", "ties", "losses"))
@@ -310,15 +320,15 @@ class Comparison(Result):
                 f"Critical difference {test.critical_difference:.2f}."
             )
         header = ["Method", "Mean rank", TITLES[self.metric], "W/T/L", "Wilcoxon p", "Holm p"]
-        return Table(f"Ranks, and tests against {self.baseline}", header, rows, note)
+        return ResultTable(f"Ranks, and tests against {self.baseline}", header, rows, note)
 
-    def _means_table(self) -> Table:
+    def _means_table(self) -> ResultTable:
         columns = [[number(name, value) for value in self._overall(name)] for name in MEASURES]
         rows = list(zip(self.methods, *columns, strict=True))
         note = "The means of size and leaves are geometric."
-        return Table("Means over the data sets", ["Method", *TITLES.values()], rows, note)
+        return ResultTable("Means over the data sets", ["Method", *TITLES.values()], rows, note)
 
-    def _metric_table(self, start: int) -> Table:
+    def _metric_table(self, start: int) -> ResultTable:
         methods = range(len(self.methods))[start : start + _METHODS_ACROSS]
         rows = [
             [name, *(self._cell(subject, method) for method in methods)]
@@ -328,4 +338,4 @@ class Comparison(Result):
         *above, last = (["", *(part + NEITHER for part in line)] for line in parts)
         title = f"{TITLES[self.metric]} by data set{', continued' if start else ''}"
         note = _MARKS_NOTE.format(self.baseline)
-        return Table(title, ["Data set", *last[1:]], rows, note, above=above)
+        return ResultTable(title, ["Data set", *last[1:]], rows, note, above=above)

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from c45jit.dataset import Dataset
+from c45jit.data import Dataset
 from c45jit.experiments import statistics
 from c45jit.experiments.folds import Folding
 from c45jit.experiments.methods import one_method
 from c45jit.experiments.result import Result
-from c45jit.experiments.running import UNNAMED, Running, Subject, run
-from c45jit.experiments.tables import Table, number
-from c45jit.formats.atomic import StrPath
+from c45jit.experiments.result_table import ResultTable, number
+from c45jit.experiments.runner import UNNAMED, RunOptions, Subject, run
+from c45jit.io.atomic_files import StrPath
 
 _COLUMNS = {
     "unpruned_size": "Size before",
@@ -46,10 +46,8 @@ def cv(
     **options
         The options of `train`.
     """
-    folding, running = Folding.of(folds, repeats, random_state), Running(n_jobs, results, progress)
-    scores = run(
-        [Subject(UNNAMED, data)], [one_method(options)], folding, running, is_detailed=True
-    )
+    running = RunOptions(Folding.of(folds, repeats, random_state), n_jobs, results, progress)
+    scores = run([Subject(UNNAMED, data)], [one_method(options)], running, is_detailed=True)
     return CrossValidation(scores.complete())
 
 
@@ -65,7 +63,7 @@ class CrossValidation(Result):
         scores = self.scores
         return {name: float(statistics.mean(scores[name][0, 0])) for name in scores.measures}
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ResultTable]:
         scores, folding = self.scores, self.scores.folding
         grouping, shape = "Fold", (folding.folds, 1)
         if folding.repeats > 1:
@@ -79,4 +77,4 @@ class CrossValidation(Result):
             columns.append([number(unit, value) for value in (*parts, *totals)])
         title = f"Sizes and errors before and after pruning: {scores.methods[0].name}"
         rows = list(zip(*columns, strict=True))
-        return [Table(title, [grouping, *_COLUMNS.values()], rows, "± is a 95% interval.")]
+        return [ResultTable(title, [grouping, *_COLUMNS.values()], rows, "± is a 95% interval.")]

@@ -2,16 +2,16 @@
 
 import hashlib
 import sys
-from dataclasses import fields
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from c45jit.dataset import Dataset
+from c45jit._util.fingerprint import fingerprint
+from c45jit.data import Dataset
 from c45jit.experiments.methods import Method
-from c45jit.fingerprint import fingerprint
+from c45jit.plugins import KINDS
 
 
 def data_digest(data: Dataset) -> str:
@@ -22,16 +22,14 @@ def data_digest(data: Dataset) -> str:
 def method_digest(method: Method) -> str:
     """Changes with any option that can change a tree, and with the code behind it."""
     options = vars(method.options) | {"n_jobs": None}
-    for option in ("criterion", "pruning"):
-        plugin = getattr(method.options, option)
-        settings = (each.name for each in fields(plugin) if each.name != "summary")
-        options[option] = {name: getattr(plugin, name) for name in settings}
+    for kind in KINDS:
+        options[kind.option] = vars(options[kind.option]) | {"summary": ""}
     return fingerprint([options, _own_code(), np.__version__])
 
 
 def imported_code(method: Method) -> str:
     """Covers the plugin functions that travel by name, which a worker imports for itself."""
-    functions = (*method.options.criterion.functions, method.options.pruning.prune)
+    functions = (each for kind in KINDS for each in getattr(method.options, kind.option).functions)
     return fingerprint([function for function in functions if _travels_by_name(function)])
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c45jit.checks import is_whole, refusal
-from c45jit.dataset import Dataset
-from c45jit.errors import DataError
-from c45jit.render.words import counted
+from c45jit._util.checks import is_whole
+from c45jit._util.words import counted
+from c45jit.data import Dataset
+from c45jit.errors import DataError, OptionError
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Folding:
         limits = (("folds", folds, 2), ("repeats", repeats, 1), ("random_state", seed, 0))
         for name, value, least in limits:
             if not is_whole(value, least):
-                raise refusal(name, value, f"a whole number from {least}")
+                raise OptionError.about(name, value, f"a whole number from {least}")
         return cls(int(folds), int(repeats), int(seed))
 
     def __len__(self) -> int:

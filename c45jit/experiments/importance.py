@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from c45jit.dataset import Dataset
+from c45jit.data import Dataset
+from c45jit.display.pictures.drawing import Drawing
 from c45jit.experiments import plots, variants
 from c45jit.experiments.folds import Folding
 from c45jit.experiments.result import Result
-from c45jit.experiments.running import Running
-from c45jit.experiments.tables import Table
-from c45jit.formats.atomic import StrPath
-from c45jit.kernels.layout import Floats
+from c45jit.experiments.result_table import ResultTable
+from c45jit.experiments.runner import RunOptions
+from c45jit.io.atomic_files import StrPath
+from c45jit.kernels.common.dtypes import Floats
 from c45jit.model import Model
-from c45jit.pictures.drawing import Drawing
 from c45jit.schema import Attribute, usable_attributes
 from c45jit.training import train
 
@@ -47,11 +47,11 @@ def importance(
     **options
         The options of `train`.
     """
-    folding, running = Folding.of(folds, repeats, random_state), Running(n_jobs, results, progress)
-    folding.check(data)
+    running = RunOptions(Folding.of(folds, repeats, random_state), n_jobs, results, progress)
+    running.folding.check(data)
     names = data.schema.names
     changes = {f"without {names[i]}": partial(_without, i) for i in usable_attributes(data.schema)}
-    scores = variants.score_variants(data, changes, folding, running, options)
+    scores = variants.score_variants(data, changes, running, options)
     whole = vars(scores.methods[0].options) | {"n_jobs": n_jobs}
     return Importance(scores, train(data, **whole))
 
@@ -105,7 +105,7 @@ class Importance(Result):
         frame = pl.DataFrame({**columns, **variants.changes_in_error(self.scores)})
         return frame.sort("gain", "error_change", descending=True, maintain_order=True)
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ResultTable]:
         rows = [
             [
                 row["attribute"],
@@ -116,7 +116,9 @@ class Importance(Result):
         ]
         title = "Each attribute's share of the gain and of the cases, and the cost of dropping it"
         note = f"{variants.starting_point(self.scores)}\n{variants.NOTE}"
-        return [Table(title, ["Attribute", "Gain %", "Usage %", *variants.HEADER], rows, note)]
+        return [
+            ResultTable(title, ["Attribute", "Gain %", "Usage %", *variants.HEADER], rows, note)
+        ]
 
     def plots(self) -> dict[str, Drawing]:
         """``"importance"``."""

@@ -5,7 +5,7 @@ import time
 from contextvars import copy_context
 from typing import Any
 
-from c45jit import progress
+from c45jit._util import progress
 
 _QUIET_SECONDS, _SECONDS_BETWEEN_NEWS = 1.0, 0.2
 

@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 
 from c45jit import plugins
-from c45jit.criteria import Criterion
 from c45jit.errors import OptionError
 from c45jit.options import DEFAULTS, Options, check_option_names
-from c45jit.pruning import Pruner
 
-_PLUGINS: dict[str, Any] = {"criterion": Criterion, "pruning": Pruner}
+_PLUGINS: dict[str, Any] = {kind.option: kind.cls for kind in plugins.KINDS}
 
 
 @dataclass(frozen=True)

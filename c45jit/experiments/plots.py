@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from c45jit.kernels.layout import FloatGrid, Floats
-from c45jit.pictures.drawing import COLOURS, FAINT, INK, Drawing, Point, text_width
+from c45jit.display.pictures.drawing import COLOURS, FAINT, INK, Drawing, Point, text_width
+from c45jit.kernels.common.dtypes import FloatGrid, Floats
 
 _GRID = "#e4e4e4"
 _MARKERS = ((24, 0, 5.0), (4, 45, 6.2), (3, 0, 7.0), (4, 0, 6.5), (3, 60, 7.0), (5, 0, 6.0))

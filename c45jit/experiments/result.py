@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 import c45jit
-from c45jit.dataset import Dataset
+from c45jit._util.words import counted, shown
+from c45jit.batch.spreadsheet_formulas import is_formula
+from c45jit.data import Dataset
+from c45jit.display.pictures.drawing import PICTURE_SUFFIXES, Drawing, check_suffix
+from c45jit.display.pictures.page import page
 from c45jit.errors import OptionError
+from c45jit.experiments.result_table import ResultTable
 from c45jit.experiments.scores import Scores
-from c45jit.experiments.tables import Table
-from c45jit.formats.atomic import StrPath, atomic_write
-from c45jit.kernels.layout import Ints
-from c45jit.pictures.drawing import PICTURE_SUFFIXES, Drawing, check_suffix
-from c45jit.pictures.page import page
-from c45jit.render.words import counted, shown
-from c45jit.scoring.formulas import is_formula
+from c45jit.io.atomic_files import StrPath, atomic_write
+from c45jit.kernels.common.dtypes import Ints
 
 if TYPE_CHECKING:
     import polars as pl
@@ -67,14 +67,14 @@ class Result(ABC):
     title: ClassVar[str]
 
     @abstractmethod
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ResultTable]:
         """The tables that it prints."""
 
     def plots(self) -> dict[str, Drawing]:
         """The plots of its report, by name."""
         return {}
 
-    def _appendix(self) -> Sequence[Table]:
+    def _appendix(self) -> Sequence[ResultTable]:
         """Tables that only the HTML report has room for."""
         return ()
 
@@ -163,7 +163,7 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         return self._html(())
 
-    def _html(self, appendix: Sequence[Table]) -> str:
+    def _html(self, appendix: Sequence[ResultTable]) -> str:
         parts = [f"<p>{escape(self._method_line())}</p>"]
         for heading, message in self._failures():
             parts.append(f"<p><b>{escape(heading)}</b></p><pre>{escape(message)}</pre>")

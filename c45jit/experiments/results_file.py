@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from c45jit.errors import OptionError
-from c45jit.formats.atomic import StrPath, check_writable
+from c45jit.io.atomic_files import StrPath, check_writable
 
 _HEADER = b'{"c45jit results": 1}\n'
 

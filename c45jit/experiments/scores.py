@@ -6,7 +6,7 @@ from typing import NamedTuple
 from c45jit.errors import C45Error
 from c45jit.experiments.folds import Folding
 from c45jit.experiments.methods import Method
-from c45jit.kernels.layout import Floats
+from c45jit.kernels.common.dtypes import Floats
 
 
 class Failure(NamedTuple):

@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 
 from c45jit import plugins
-from c45jit.checks import is_whole
+from c45jit._util.checks import is_whole
+from c45jit._util.words import shown
 from c45jit.criteria import Criterion
-from c45jit.dataset import Dataset
-from c45jit.dataset.conforming import cases_as_trained
+from c45jit.data import Dataset
+from c45jit.data.model_cases import cases_as_trained
+from c45jit.data.sample import Sample
+from c45jit.display.branch_text import Wording, threshold_text
 from c45jit.errors import DataError, OptionError
-from c45jit.experiments.tables import Table
-from c45jit.growth.entry import NodeSurvey, survey
-from c45jit.kernels.comparing import leeway
-from c45jit.kernels.layout import EPSILON, LEAF, TOLERANCE, Floats
+from c45jit.experiments.result_table import ResultTable
+from c45jit.growth.grower import NodeFindings, search_one_node
+from c45jit.kernels.common.dtypes import EPSILON, LEAF, TOLERANCE, Floats
+from c45jit.kernels.common.tolerance import leeway
 from c45jit.model import Model
 from c45jit.prediction import Predictor
-from c45jit.render.wording import Wording
-from c45jit.render.words import shown, threshold_text
-from c45jit.sample import Sample
 from c45jit.schema import Schema
 from c45jit.tree import Tree
 
@@ -93,7 +93,7 @@ class Splits:
     def _repr_html_(self) -> str:
         return self._table().to_html()
 
-    def _table(self) -> Table:
+    def _table(self) -> ResultTable:
         ranked = sorted(self.attributes.values(), key=_rank)
         rows = [
             [shown(each.attribute), each.test, each.verdict]
@@ -108,7 +108,7 @@ class Splits:
         branches = [f"node {node} ({condition})" for node, condition in self.branches.items()]
         notes = [self.reason, *self.notes, *[f"Below: {_listed(branches)}."] * bool(branches)]
         header = ["Attribute", "Best test", "Verdict", "Gain", "Split info", "Score"]
-        return Table(title, header, rows, "\n".join(notes), n_names=3)
+        return ResultTable(title, header, rows, "\n".join(notes), n_names=3)
 
 
 def splits(
@@ -131,7 +131,7 @@ def splits(
     """
     tree, schema = model.tree if pruned else model.unpruned, model.schema
     if not (is_whole(node) and node < len(tree)):
-        raise OptionError(f"node is {node!r}, but this tree's nodes are 0 to {len(tree) - 1}.")
+        raise OptionError.about("node", node, f"one of this tree's nodes, 0 to {len(tree) - 1}")
     rule = plugins.resolve(Criterion, model.options.criterion if criterion is None else criterion)
     options = replace(model.options, max_depth=None, n_jobs=1)
     if not isinstance(data, Dataset) or data.labels is None:
@@ -142,13 +142,13 @@ def splits(
         raise DataError(
             f"No case reaches node {node}. Give the cases that the model was trained on."
         )
-    found = survey(sample, rule, options, rows, weights[rows])
+    found = search_one_node(sample, rule, options, rows, weights[rows])
     assert sample.data.labels is not None
     dist = np.bincount(sample.data.labels, weights, len(schema.classes)).astype(np.float64)
     attributes = _describe(found, schema, rule)
     if rule.cut_penalty:  # growth forgets a cut that the penalty leaves no gain, so look again
         lenient = rule.replace(cut_penalty=False)
-        again = survey(sample, lenient, options, rows, weights[rows])
+        again = search_one_node(sample, lenient, options, rows, weights[rows])
         for name, split in _describe(again, schema, lenient).items():
             if split.test and not attributes[name].test:
                 attributes[name] = replace(split, score=math.nan, verdict=_PENALISED)
@@ -183,7 +183,7 @@ def _shares_reaching(tree: Tree, node: int, data: Dataset) -> Floats:
     return Predictor(tree, data.schema).blend(data, is_node)[:, 0]
 
 
-def _describe(found: NodeSurvey, schema: Schema, criterion: Criterion) -> dict[str, Split]:
+def _describe(found: NodeFindings, schema: Schema, criterion: Criterion) -> dict[str, Split]:
     return {
         attribute.name: _split(found, index, schema, criterion)
         for index, attribute in enumerate(schema.attributes)
@@ -191,7 +191,7 @@ def _describe(found: NodeSurvey, schema: Schema, criterion: Criterion) -> dict[s
     }
 
 
-def _split(found: NodeSurvey, index: int, schema: Schema, criterion: Criterion) -> Split:
+def _split(found: NodeFindings, index: int, schema: Schema, criterion: Criterion) -> Split:
     attribute = schema.attributes[index]
     gain, split, threshold = (float(x[index]) for x in (found.gain, found.split, found.threshold))
     if not found.is_candidate[index]:
@@ -209,7 +209,7 @@ def _split(found: NodeSurvey, index: int, schema: Schema, criterion: Criterion) 
     )
 
 
-def _verdict(found: NodeSurvey, index: int, criterion: Criterion) -> str:
+def _verdict(found: NodeFindings, index: int, criterion: Criterion) -> str:
     if not found.is_candidate[index]:
         return "no test qualifies" if found.is_searched else "not searched"
     if index == found.winner:
@@ -224,13 +224,13 @@ def _verdict(found: NodeSurvey, index: int, criterion: Criterion) -> str:
     return "ties" if found.worth[index] >= best - leeway(best) else "lower score"
 
 
-def _average(found: NodeSurvey) -> float:
+def _average(found: NodeFindings) -> float:
     gains = found.gain[found.is_candidate & found.is_averaged]
     return float(gains.mean()) if len(gains) else math.nan
 
 
 def _reason(
-    found: NodeSurvey, criterion: Criterion, schema: Schema, dist: Floats, min_cases: float
+    found: NodeFindings, criterion: Criterion, schema: Schema, dist: Floats, min_cases: float
 ) -> str:
     if not found.is_searched:
         if dist.max() >= dist.sum() - leeway(dist.sum()):
@@ -253,7 +253,7 @@ def _reason(
 
 
 def _notes(
-    model: Model, tree: Tree, node: int, found: NodeSurvey, dist: Floats, pruned: bool
+    model: Model, tree: Tree, node: int, found: NodeFindings, dist: Floats, pruned: bool
 ) -> tuple[str, ...]:
     notes = []
     if not np.allclose(dist, tree.dist[node], rtol=1e-6, atol=1e-9 * dist.sum()):

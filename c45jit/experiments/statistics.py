@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from c45jit.kernels.layout import FloatGrid, Floats
+from c45jit.kernels.common.dtypes import FloatGrid, Floats
 
 ALPHA = 0.05
 _DECIMALS = 12  # scores that differ only by rounding are ties

@@ -3,31 +3,26 @@
 from collections.abc import Mapping
 from typing import Any
 
-from c45jit.dataset import Dataset
+from c45jit.data import Dataset
 from c45jit.experiments import statistics
-from c45jit.experiments.folds import Folding
-from c45jit.experiments.measuring import Change
 from c45jit.experiments.methods import one_method
-from c45jit.experiments.running import UNNAMED, Running, Subject, run
+from c45jit.experiments.result_table import number, p_value
+from c45jit.experiments.runner import UNNAMED, RunOptions, Subject, run
 from c45jit.experiments.scores import Scores
-from c45jit.experiments.tables import number, p_value
-from c45jit.kernels.layout import Floats
+from c45jit.experiments.worker import Change
+from c45jit.kernels.common.dtypes import Floats
 
 HEADER = ("Change in error %", "p")
 NOTE = "± is a 95% interval, and p is the corrected resampled t-test's, for each row on its own."
 
 
 def score_variants(
-    data: Dataset,
-    changes: Mapping[str, Change],
-    folding: Folding,
-    running: Running,
-    options: Mapping[str, Any],
+    data: Dataset, changes: Mapping[str, Change], running: RunOptions, options: Mapping[str, Any]
 ) -> Scores:
     """The scores of the data, and then of each variant. The labels stay, and so do the folds."""
     variants = [Subject(name, data, change) for name, change in changes.items()]
     subjects = [Subject(UNNAMED, data), *variants]
-    return run(subjects, [one_method(options)], folding, running).complete()
+    return run(subjects, [one_method(options)], running).complete()
 
 
 def changes_in_error(scores: Scores) -> dict[str, Floats]:

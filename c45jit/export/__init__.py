@@ -7,7 +7,7 @@ from c45jit.errors import ExportError, OptionError
 if TYPE_CHECKING:
     from c45jit.prediction import Predictor
 
-Kind = Literal["sql", "python", "onnx", "json"]
+ExportKind = Literal["sql", "python", "onnx", "json"]
 
 
 def export(
@@ -16,8 +16,10 @@ def export(
     """The work of `Model.export`."""
     from c45jit.export.description import describe
 
-    if kind not in get_args(Kind):
-        raise OptionError(f"There is no export {kind!r}. Choose from {', '.join(get_args(Kind))}.")
+    if kind not in get_args(ExportKind):
+        raise OptionError(
+            f"There is no export {kind!r}. Choose from {', '.join(get_args(ExportKind))}."
+        )
     if kind != "sql" and (table is not None or key is not None):
         raise OptionError(f"A table and a key belong to the sql export. Leave them out for {kind}.")
     description = describe(predictor)

@@ -17,15 +17,15 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from c45jit.kernels.comparing import first_greatest
-from c45jit.kernels.layout import LEAF, SUBSET, THRESHOLD, FloatGrid
+from c45jit.data.cell_matching import bare, index_by, spelled
+from c45jit.data.columns import EXACT_INTEGERS, plain
+from c45jit.kernels.common.dtypes import LEAF, SUBSET, THRESHOLD, FloatGrid
+from c45jit.kernels.common.tolerance import first_greatest
 from c45jit.prediction import Predictor
 from c45jit.prediction.labels import label_array
-from c45jit.prediction.rows import narrow_tests, narrowed
+from c45jit.prediction.rows import comparable_thresholds, float32_tests
 from c45jit.schema import Attribute, Combination, Schema
-from c45jit.tables.columns import EXACT_INTEGERS, plain
-from c45jit.tables.matching import bare, index_by, spelled
-from c45jit.tree import Tree
+from c45jit.tree import Tree, branches_taken
 
 _ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+)?")
 
@@ -47,7 +47,7 @@ class Feature(NamedTuple):
         return self.columns[0].kind == "nominal"
 
 
-class Test(NamedTuple):
+class TestNode(NamedTuple):
     """A known value goes whole to ``branches.get(code, otherwise)``; any other to `unknown`.
 
     Where there is a threshold, the code is 0 for a number that is at most that, and else 1.
@@ -60,7 +60,7 @@ class Test(NamedTuple):
     unknown: Shares
 
 
-class Leaf(NamedTuple):
+class LeafNode(NamedTuple):
     """The classes whose probability is not 0."""
 
     probabilities: Shares
@@ -71,7 +71,7 @@ class Description(NamedTuple):
 
     schema: Schema
     features: list[Feature]
-    nodes: list[Test | Leaf]
+    nodes: list[TestNode | LeafNode]
 
     @property
     def classes(self) -> list[Hashable]:
@@ -90,18 +90,18 @@ def describe(predictor: Predictor) -> Description:
     tree, schema = predictor.tree, predictor.schema
     features = [_feature(schema, index) for index in predictor.tested]
     feature_of = {attribute: feature for feature, attribute in enumerate(predictor.tested)}
-    thresholds = narrowed(tree.threshold, narrow_tests(tree, schema), False).tolist()
+    thresholds = comparable_thresholds(tree.threshold, float32_tests(tree, schema), False).tolist()
     branching, attributes = _Branching(tree, predictor.proba), tree.attribute.tolist()
     is_threshold = (tree.kind == THRESHOLD).tolist()
     tests = [
-        Test(
+        TestNode(
             feature_of[attributes[node]],
             thresholds[node] if is_threshold[node] else None,
             *branching.of(node),
         )
         for node in branching.tests
     ]
-    return Description(schema, features, [*tests, *map(Leaf, branching.leaves)])
+    return Description(schema, features, [*tests, *map(LeafNode, branching.leaves)])
 
 
 class _Branching:
@@ -139,8 +139,10 @@ class _Branching:
         if kind == THRESHOLD:
             return {0: children.get(0, node)}, last
         if kind == SUBSET:
-            listed = self.tree.subsets[start:stop].tolist()
-            return {code: children.get(branch, node) for code, branch in listed}, last
+            codes = self.tree.subsets["value"][start:stop].tolist()
+            *listed, rest = branches_taken(self.tree, node, [*codes, -1]).tolist()
+            taken = (children.get(branch, node) for branch in listed)
+            return dict(zip(codes, taken, strict=True)), children.get(rest, node)
         return children, last if n_children == n_branches else node
 
     def _unknown(self, children: list[int]) -> Shares:

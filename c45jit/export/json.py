@@ -4,10 +4,10 @@ import json
 import math
 from typing import Any
 
-from c45jit.export.description import Description, Feature, Leaf, Test
-from c45jit.kernels.layout import TOLERANCE
+from c45jit.data.columns import plain
+from c45jit.export.description import Description, Feature, LeafNode, TestNode
+from c45jit.kernels.common.dtypes import TOLERANCE
 from c45jit.schema import Attribute
-from c45jit.tables.columns import plain
 
 FORMAT_VERSION = 1
 _encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
@@ -45,8 +45,8 @@ def _column(column: Attribute) -> dict[str, Any]:
     return {"type": "nominal", "name": column.name, "values": values}
 
 
-def _node(node: Test | Leaf) -> dict[str, Any]:
-    if isinstance(node, Leaf):
+def _node(node: TestNode | LeafNode) -> dict[str, Any]:
+    if isinstance(node, LeafNode):
         return {"probabilities": node.probabilities}
     known: dict[str, Any]
     if node.threshold is None:

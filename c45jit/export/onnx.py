@@ -5,6 +5,7 @@ from collections.abc import Container
 
 from onnx import TensorProto, helper
 
+from c45jit._util.words import shown
 from c45jit.errors import ExportError
 from c45jit.export.description import (
     Description,
@@ -16,8 +17,7 @@ from c45jit.export.description import (
 )
 from c45jit.export.onnx_graph import DOUBLE, OPSETS, Graph, tensor
 from c45jit.export.onnx_walk import Walker
-from c45jit.kernels.layout import TOLERANCE
-from c45jit.render.words import shown
+from c45jit.kernels.common.dtypes import TOLERANCE
 from c45jit.schema import Attribute, Schema
 
 MOST_BYTES = 2_000_000_000  # a protocol buffer ends at 2**31

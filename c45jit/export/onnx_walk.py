@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from c45jit.export.description import Description, Leaf
+from c45jit.export.description import Description, LeafNode
 from c45jit.export.onnx_graph import BOOL, DOUBLE, LONG, Graph
 
 # A row may fall into as many parts as there are leaves, so this bounds the memory.
@@ -33,7 +33,7 @@ class Walker:
         self.branches = {-1: 0}  # by code × n_nodes + node; LabelEncoder needs a key
         self.moves, self.n_unknown = [(node, 1.0) for node in range(len(nodes))], []
         for index, node in enumerate(nodes):
-            if isinstance(node, Leaf):
+            if isinstance(node, LeafNode):
                 self.moves += [(len(nodes) + label, share) for label, share in node.probabilities]
                 self.n_unknown.append(len(node.probabilities))
                 continue

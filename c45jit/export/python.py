@@ -4,10 +4,10 @@ import datetime as dt
 from collections.abc import Hashable, Iterable
 from importlib.resources import files
 
-from c45jit.export.description import Description, Feature, Leaf, codes_by_number, codes_by_text
-from c45jit.kernels.layout import TOLERANCE
+from c45jit.data.columns import plain
+from c45jit.export.description import Description, Feature, LeafNode, codes_by_number, codes_by_text
+from c45jit.kernels.common.dtypes import TOLERANCE
 from c45jit.schema import Attribute
-from c45jit.tables.columns import plain
 
 _TABLES = "# python.py writes the tables from here on.\n"
 
@@ -16,7 +16,8 @@ def python_module(description: Description) -> str:
     """The module's source. Users' text enters it through `repr` alone."""
     source = files("c45jit.export").joinpath("standalone.py").read_text(encoding="utf-8")
     nodes = (
-        node.probabilities if isinstance(node, Leaf) else list(node) for node in description.nodes
+        node.probabilities if isinstance(node, LeafNode) else list(node)
+        for node in description.nodes
     )
     return (
         f"{source.partition(_TABLES)[0]}"

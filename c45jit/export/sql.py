@@ -6,12 +6,12 @@ The nodes are rows of tables, and a recursive query walks them, so the depth has
 from collections import Counter
 from collections.abc import Sequence
 
+from c45jit._util.words import shown
 from c45jit.errors import ExportError
-from c45jit.export.description import Description, Feature, Leaf
+from c45jit.export.description import Description, Feature, LeafNode
 from c45jit.export.sql_cells import CellReader, cell_of
 from c45jit.export.sql_words import double, identifier, literal
-from c45jit.kernels.layout import TOLERANCE
-from c45jit.render.words import shown
+from c45jit.kernels.common.dtypes import TOLERANCE
 
 _LIST_ROWS = 20_000
 
@@ -140,7 +140,7 @@ def _node_tables(description: Description) -> list[tuple[str, list[str]]]:
     # A table of values needs a row, which also sets its types. No walk comes to node -1.
     tests, branches, leaves = ["-1,0,0e0,0"], ["-1,0,0,0e0"], []
     for index, node in enumerate(description.nodes):
-        if isinstance(node, Leaf):
+        if isinstance(node, LeafNode):
             leaves += [f"{index},{label},{double(share)}" for label, share in node.probabilities]
             continue
         tests.append(f"{index},{node.feature},{double(node.threshold or 0.0)},{node.otherwise}")

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any
 
+from c45jit._util.words import shown
+from c45jit.data.cell_matching import index_by
 from c45jit.export.description import (
     Feature,
     codes_by_number,
@@ -16,9 +18,7 @@ from c45jit.export.description import (
     is_double,
 )
 from c45jit.export.sql_words import identifier, literal
-from c45jit.render.words import shown
 from c45jit.schema import Attribute
-from c45jit.tables.matching import index_by
 
 # A CASE tries its values one by one. For more than this many, a look-up in a table is faster.
 _MOST_IN_A_CASE = 64

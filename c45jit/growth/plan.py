@@ -4,25 +4,25 @@ from collections.abc import Callable
 
 import numpy as np
 
-from c45jit import progress
+from c45jit._util import progress
+from c45jit._util.memory import enlarged, sparsely_used
 from c45jit.criteria import Criterion
-from c45jit.criteria.searching import Searcher
+from c45jit.criteria.lookup_tables import Searcher
+from c45jit.data import limits
+from c45jit.data.sample import Sample, are_whole, make_room, row_bits
 from c45jit.errors import DataError
-from c45jit.kernels import growing
-from c45jit.kernels.comparing import leeway
-from c45jit.kernels.grower import FRAME, JOB, Grower, Jobs
-from c45jit.kernels.layout import NODE, SUBSET_ENTRY, Flags, Floats, Longs, SubsetEntries
-from c45jit.kernels.search import FINDING, Blocks, Search
-from c45jit.kernels.subsets import MOST_BLOCKS
-from c45jit.kernels.survey import Survey
-from c45jit.kernels.tallying import MOST_CELLS
-from c45jit.memory import enlarged, sparsely_used
+from c45jit.kernels.common.dtypes import NODE, SUBSET_ENTRY, Flags, Floats, Longs, SubsetEntries
+from c45jit.kernels.common.tolerance import leeway
+from c45jit.kernels.growth.grower import DONE, NEEDS_ROOM, grow
+from c45jit.kernels.growth.grower_state import FRAME, JOB, Grower, Jobs
+from c45jit.kernels.growth.histograms import MOST_CELLS
+from c45jit.kernels.growth.splitter import Splitter
+from c45jit.kernels.splitting.search_state import FINDING, Search, SubsetSearch
+from c45jit.kernels.splitting.subsets import MOST_BLOCKS
 from c45jit.options import Options
-from c45jit.sample import Sample, are_whole, make_room, row_bits
-from c45jit.tables import limits
 
 CELLS_BETWEEN_PAUSES = 10_000_000
-_FEW_VALUES, _FEW_CELLS = 32, 1024  # an attribute within both is counted at every node
+_FEW_VALUES, _FEW_CELLS = 32, 1024  # an attribute within both is binned at every node
 _WIDEST_BAND = 64
 _MANY_VALUES_SHARE = 0.3  # of the total weight: Release 8's limit for a many-valued attribute
 _FIRST_NODE_BYTES = 1 << 26  # untouched memory costs nothing, but enlarging does
@@ -30,7 +30,7 @@ _SHORT_LIST_BYTES = 1 << 20  # a longer list is little used unless the root has 
 _NO_LIMIT = 2**62
 
 
-class Plan:
+class GrowthPlan:
     """The attributes' slots and bands, and the criterion as the kernels take it."""
 
     def __init__(self, sample: Sample, criterion: Criterion, options: Options) -> None:
@@ -43,33 +43,33 @@ class Plan:
         order = order[columns["n_values"][order] > 1]
         self.attributes = order.astype(np.int32)
         self.n_values, self.is_nominal = columns["n_values"][order], columns["is_nominal"][order]
-        self.table_offsets = np.zeros(len(order) + 1, np.int64)
-        ((self.n_values + 1) * self.n_classes).cumsum(out=self.table_offsets[1:])
+        self.histogram_offsets = np.zeros(len(order) + 1, np.int64)
+        ((self.n_values + 1) * self.n_classes).cumsum(out=self.histogram_offsets[1:])
         few = min(_FEW_VALUES, _FEW_CELLS // self.n_classes - 1)
         self.first_listable = int(self.n_values.searchsorted(few, "right"))
         self.band_starts = self._find_bands()
         self.cells = np.empty(self.n_rows * self.band_starts[-1], np.uint16)
         self.most_listed = self.n_rows
-        if 0 < len(order) == self.band_starts[-1]:  # the inverse of the kernel's rule
+        if 0 < len(order) == self.band_starts[-1]:  # `grower._first_listed`, solved for the cases
             self.most_listed = int(self.n_values[-1] + 1) * (self.n_classes + 1)
         self.is_averaged = self._find_averaged()
         self.is_stopped = False
         self.growers: list[Grower] = []  # the driver first
 
     def _find_bands(self) -> Longs:
-        """Gather the slots that can be counted at the root into bands whose tables fit a cache."""
-        offsets, n_classes = self.table_offsets.tolist(), self.n_classes
+        """Gather the slots that are binned at the root into bands whose histograms fit a cache."""
+        offsets, n_classes = self.histogram_offsets.tolist(), self.n_classes
         most_cells = min(self.n_rows * n_classes / (n_classes + 1), MOST_CELLS)
-        n_counted = int(self.n_values.searchsorted(most_cells / n_classes - 1, "right"))
-        n_counted, widest = max(n_counted, self.first_listable), _WIDEST_BAND
+        n_binned = int(self.n_values.searchsorted(most_cells / n_classes - 1, "right"))
+        n_binned, widest = max(n_binned, self.first_listable), _WIDEST_BAND
         if self.sample.n_threads > 1:
-            widest = min(widest, -(-n_counted // self.sample.n_threads))
+            widest = min(widest, -(-n_binned // self.sample.n_threads))
         starts = [0]
-        for slot in range(1, n_counted):
+        for slot in range(1, n_binned):
             width, n_cells = slot - starts[-1], offsets[slot + 1] - offsets[starts[-1]]
             if width == widest or n_cells > (MOST_CELLS if width < 8 else MOST_CELLS // 4):
                 starts.append(slot)
-        return np.array(starts + [n_counted] * (n_counted > 0), np.int64)
+        return np.array(starts + [n_binned] * (n_binned > 0), np.int64)
 
     def _find_averaged(self) -> Flags:
         """Which slots count toward the average gain: not the many-valued, unless all are."""
@@ -87,9 +87,9 @@ class Plan:
 
     def make_search(self, members: SubsetEntries | None = None) -> Search:
         """One thread's scratch for searches, which list any subsets in `members` or their own."""
-        n_counted = self.band_starts[-1]
+        n_binned = self.band_starts[-1]
         most_values = int(self.n_values.max(initial=0, where=self.is_nominal))
-        most_values = max(most_values, self.n_values[n_counted - 1] if n_counted else 0)
+        most_values = max(most_values, self.n_values[n_binned - 1] if n_binned else 0)
         search = self.searcher.make_search(
             self.n_rows, most_values, self.options.min_cases, row_bits(self.n_rows)
         )
@@ -98,7 +98,7 @@ class Plan:
             if members is None:
                 members = np.empty(self.n_values.sum(where=self.is_nominal), SUBSET_ENTRY)
             search.finds_subsets = True
-            search.blocks = Blocks(
+            search.blocks = SubsetSearch(
                 counts=np.empty((most_values, self.n_classes)),
                 weights=np.empty(most_values),
                 impurities=np.empty(most_blocks),
@@ -113,7 +113,7 @@ class Plan:
             )
         return search
 
-    def _make_survey(self, most_cases: int) -> Survey:
+    def _make_splitter(self, most_cases: int) -> Splitter:
         n_slots, sample = len(self.attributes), self.sample
         findings = np.zeros(n_slots, FINDING)
         if self.options.subsets:
@@ -125,15 +125,15 @@ class Plan:
         n_lists = n_slots - self.first_listable
         n_full = n_slots - self.band_starts[-1] if list_room * 8 > _SHORT_LIST_BYTES else n_lists
         lists = sparsely_used(n_lists * list_room, np.int64, int(n_full) * list_room)
-        return Survey(
+        return Splitter(
             cases=sample.make_cases(most_cases, self.options.missing == "fractional"),
             attributes=self.attributes,
-            table_offsets=self.table_offsets,
+            histogram_offsets=self.histogram_offsets,
             first_listable=self.first_listable,
             band_starts=self.band_starts,
             cells=self.cells,
             row_entries=sample.entries,
-            tables=np.empty(8 * self.table_offsets[self.band_starts[-1]]),
+            histograms=np.empty(8 * self.histogram_offsets[self.band_starts[-1]]),
             lists=lists.reshape(n_lists, list_room),
             findings=findings,
             row_weights=np.empty(self.n_rows),
@@ -145,15 +145,15 @@ class Plan:
 
     def make_grower(self, most_cases: int, todo: Jobs) -> Grower:
         """One thread's machine, for nodes of up to `most_cases` cases."""
-        survey, max_depth = self._make_survey(most_cases), self.options.max_depth
-        cases = survey.cases
+        splitter, max_depth = self._make_splitter(most_cases), self.options.max_depth
+        cases = splitter.cases
         n_nodes = (
             min(most_cases, _FIRST_NODE_BYTES // (NODE.itemsize + 8 * self.n_classes))
             + 2 * cases.most_branches
         )
         grower = Grower(
             cases=cases,
-            survey=survey,
+            splitter=splitter,
             search=self.make_search(),
             is_averaged=self.is_averaged,
             most_listed=self.most_listed,
@@ -161,8 +161,8 @@ class Plan:
             at_midpoint=self.options.threshold == "midpoint",
             nodes=np.empty(n_nodes, NODE),
             dist=np.empty((n_nodes, self.n_classes)),
-            frames=np.empty(len(cases.batches), FRAME),
-            is_spent=np.empty((len(cases.batches), len(self.attributes)), np.uint8),
+            frames=np.empty(len(cases.segments), FRAME),
+            is_exhausted=np.empty((len(cases.segments), len(self.attributes)), np.uint8),
             todo=todo,
         )
         self.growers.append(grower)
@@ -182,20 +182,20 @@ class Plan:
             is_unit, is_whole = bool((weights == 1).all()), are_whole(weights)
         weights = np.empty(0) if is_unit else np.ascontiguousarray(weights, np.float64)
         job = np.array([(0, 0, 0, len(entries), 0, is_unit, is_whole, 0)], JOB)
-        is_spent = np.zeros((1, len(self.attributes)), np.uint8)
+        is_exhausted = np.zeros((1, len(self.attributes)), np.uint8)
         return self.make_grower(
             len(entries),
-            Jobs(entries=entries, weights=weights, is_spent=is_spent, jobs=job, n_jobs=1),
+            Jobs(entries=entries, weights=weights, is_exhausted=is_exhausted, jobs=job, n_jobs=1),
         )
 
     def run(self, grower: Grower, handlers: dict[int, Callable[[], None]]) -> None:
         """Call the kernel until the grower's jobs are done."""
         while not self.is_stopped:
-            status = growing.grow(grower, CELLS_BETWEEN_PAUSES)
+            status = grow(grower, CELLS_BETWEEN_PAUSES)
             limits.check_tree(sum(each.n_nodes for each in self.growers), self.n_classes)
-            if status == growing.DONE:
+            if status == DONE:
                 return
-            if status == growing.NEEDS_ROOM:
+            if status == NEEDS_ROOM:
                 self._make_room(grower)
             elif status in handlers:
                 handlers[status]()
@@ -203,13 +203,13 @@ class Plan:
 
     def _make_room(self, grower: Grower) -> None:
         """Enlarge whichever arrays are too short for the next step."""
-        cases, survey = grower.cases, grower.survey
+        cases, splitter = grower.cases, grower.splitter
         if grower.level >= 0:
             make_room(cases, grower.level)
-        grower.frames = enlarged(grower.frames, len(cases.batches))
-        grower.is_spent = enlarged(grower.is_spent, len(cases.batches))
-        survey.lists = enlarged(survey.lists, grower.wanted_list_room, axis=1)
-        survey.tables = enlarged(survey.tables, grower.wanted_table_room)
+        grower.frames = enlarged(grower.frames, len(cases.segments))
+        grower.is_exhausted = enlarged(grower.is_exhausted, len(cases.segments))
+        splitter.lists = enlarged(splitter.lists, grower.wanted_list_room, axis=1)
+        splitter.histograms = enlarged(splitter.histograms, grower.wanted_histogram_room)
         grower.nodes = enlarged(grower.nodes, grower.n_nodes + cases.most_branches + 1)
         grower.dist = enlarged(grower.dist, len(grower.nodes))
         if self.options.subsets:

@@ -4,15 +4,15 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from c45jit.dataset import Dataset
-from c45jit.kernels.layout import NODE, SUBSET, Flags, Floats, Ints, Longs
+from c45jit.data import Dataset
+from c45jit.kernels.common.dtypes import NODE, THRESHOLD, Flags, Floats, Ints, Longs
 from c45jit.options import Options
 from c45jit.prediction import Predictor
-from c45jit.tree import Tree
+from c45jit.tree import Tree, branches_taken
 
 DEFAULT_TRIALS = 10
 FIXED_ROUNDS = 50
@@ -116,19 +116,15 @@ def _with_taken_branches(tree: Tree, data: Dataset) -> Tree:
     """The tree with a leaf stored for each empty branch that some row takes."""
     ends = Predictor(tree, data.schema).nodes(data)
     stuck = np.flatnonzero(~tree.is_leaf[ends])
-    found = [np.empty(0, np.int64)]
-    for attribute in np.unique(tree.attribute[ends[stuck]]).tolist():
-        column = data.columns[attribute]
-        if column is not None and data.schema.attributes[attribute].kind == "nominal":
-            rows = stuck[(tree.attribute[ends[stuck]] == attribute) & (column[stuck] >= 0)]
-            tests = ends[rows]
-            # Of a subset test, only the last branch can be empty.
-            is_subset = tree.kind[tests] == SUBSET
-            found.append(
-                tests << 32 | np.where(is_subset, tree.n_branches[tests] - 1, column[rows])
-            )
-    # Each key has a test above its branch, so that one sort finds the distinct pairs.
-    parents, branches = np.divmod(np.unique(np.concatenate(found)), 1 << 32)
+    stuck = stuck[ends[stuck].argsort()]
+    tests, starts = np.unique(ends[stuck], return_index=True)
+    found = []
+    for test, rows in zip(tests.tolist(), np.split(stuck, starts[1:]), strict=False):
+        if tree.kind[test] != THRESHOLD:
+            codes: Any = data.columns[tree.attribute[test]]
+            taken = branches_taken(tree, test, codes[rows][codes[rows] >= 0])
+            found += [(test, branch) for branch in set(taken.tolist())]
+    parents, branches = np.array(found, np.int64).reshape(-1, 2).T
     leaves = np.zeros(len(parents), NODE)
     leaves["attribute"], leaves["branch"] = -1, branches
     parents, nodes = np.concatenate((tree.parent, parents)), np.concatenate((tree.nodes, leaves))

@@ -1,18 +1,26 @@
 """The memory and the threads around the kernels that walk a tree."""
 
-from collections.abc import Iterator
 from functools import cached_property
+from threading import local
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from c45jit.kernels import walking
-from c45jit.kernels.layout import FloatGrid, Floats, Ints, Longs
-from c45jit.kernels.nodes import add_to_parents
-from c45jit.kernels.steps import PLAN, RUN, STEP, Recasting, Route, recast
-from c45jit.kernels.walking import ABREAST, PART, ROWS_AT_ONCE, Parts, Walk
-from c45jit.prediction.rows import Block, Layout, RowReader, Rows
+from c45jit.kernels.common.dtypes import FloatGrid, Floats, Ints, Longs
+from c45jit.kernels.common.nodes import add_to_parents
+from c45jit.kernels.prediction.steps import RUN, RUN_RANGE, STEP, Route, StepBuilder, recast
+from c45jit.kernels.prediction.walk import (
+    ABREAST,
+    PART,
+    ROWS_AT_ONCE,
+    Parts,
+    Walk,
+    add_arrivals,
+    blend,
+    look_up,
+)
+from c45jit.prediction.rows import RowLayout, RowReader, Rows
 from c45jit.schema import Schema
 from c45jit.tree import Tree
 
@@ -30,7 +38,8 @@ class Predictor:
         is_tested[tree.attribute] = True
         self.tested: list[int] = is_tested[:-1].nonzero()[0].tolist()
         self.reader = RowReader(schema, self.tested)
-        self._walks: dict[Layout, Walk] = {}
+        self._walks: dict[RowLayout, Walk] = {}
+        self._own = local()
 
     @cached_property
     def proba(self) -> FloatGrid:
@@ -57,10 +66,8 @@ class Predictor:
         answers = np.ascontiguousarray(answers, np.float64).reshape(len(self.tree), -1)
         out = np.empty((rows.count, answers.shape[1]))
 
-        def work(blocks: Iterator[Block]) -> None:
-            parts = self.make_parts()
-            for address, start, stop in blocks:
-                walking.blend(walk, address, answers, parts, out[start:stop])
+        def work(address: int, start: int, stop: int) -> None:
+            blend(walk, address, answers, self.parts, out[start:stop])
 
         rows.share(work, self.n_jobs)
         return out
@@ -72,40 +79,33 @@ class Predictor:
         if not (len(groups) == len(weights) == rows.count and (groups.view("u4") < n_groups).all()):
             raise ValueError("each row needs a weight, and a group in range(n_groups)")
 
-        def work(blocks: Iterator[Block]) -> None:
-            parts = self.make_parts()
-            for address, start, stop in blocks:
-                walking.add_arrivals(walk, address, groups[start:stop], weights[start:], parts, out)
+        def work(address: int, start: int, stop: int) -> None:
+            add_arrivals(walk, address, groups[start:stop], weights[start:], self.parts, out)
 
         rows.share(work, 1)
         add_to_parents(self.tree.nodes, out)
         return out
 
     def _look_up(self, table: Any, by_step: Ints, items: NDArray[Any] | None) -> NDArray[Any]:
-        (rows, walk), proba = self.open(table), self.proba
+        rows, walk = self.open(table)
         out = np.empty(rows.count, np.int64 if items is None else items.dtype)
 
-        def work(blocks: Iterator[Block]) -> None:
-            parts = self.make_parts()
-            scores = np.empty((min(rows.count, ROWS_AT_ONCE), proba.shape[1]))
-            indices = out if items is None else np.empty(min(rows.count, rows.at_once), np.int64)
-            for address, start, stop in blocks:
-                found = out[start:stop] if items is None else indices[: stop - start]
-                walking.look_up(walk, address, by_step, proba, scores, parts, found)
-                if items is not None:
-                    items.take(found, 0, out[start:stop], "clip")
+        def work(address: int, start: int, stop: int) -> None:
+            found = out[start:stop] if items is None else np.empty(stop - start, np.int64)
+            look_up(walk, address, by_step, self.parts, self._own.scores, found)
+            if items is not None:
+                items.take(found, 0, out[start:stop], "clip")
 
         rows.share(work, self.n_jobs)
         return out
 
-    def make_parts(self) -> Parts:
-        """One thread's scratch for the parts of the rows that are under way."""
-        return np.empty(self.most_parts, PART)
-
-    @cached_property
-    def most_parts(self) -> int:
-        """The length of that scratch: each row may leave a part waiting at every level."""
-        return ROWS_AT_ONCE * (self.route.depth + 1) + 1
+    @property
+    def parts(self) -> Parts:
+        """This thread's scratch. Each row under way may leave a part waiting at every level."""
+        if not hasattr(own := self._own, "parts"):
+            own.parts = np.empty(ROWS_AT_ONCE * (self.route.depth + 2) + 1, PART)
+            own.scores = np.empty((ROWS_AT_ONCE, self.proba.shape[1]))
+        return own.parts  # type: ignore[no-any-return]
 
     def open(self, table: Any) -> tuple[Rows, Walk]:
         """A table's rows, and the steps for rows that lie in memory as those do."""
@@ -126,27 +126,27 @@ class Predictor:
         route = Route(
             steps=np.empty(n_steps, STEP), stops=stops, labels=labels, left_shares=np.empty(n_steps)
         )
-        work = Recasting(
+        work = StepBuilder(
             nodes=tree.nodes,
             subsets=tree.subsets,
             shares_unknowns=tree.shares_unknowns,
             proba=self.proba,
             first_steps=np.full(len(tree), -1, np.int32),
             runs=np.empty(most_runs.max() + 1, RUN),
-            plans=np.empty(n_steps, PLAN),
+            ranges=np.empty(n_steps, RUN_RANGE),
         )
         recast(route, work)
         return route
 
-    def make_walk(self, layout: Layout) -> Walk:
+    def make_walk(self, layout: RowLayout) -> Walk:
         """A new copy of the steps, for rows of one layout."""
-        route, is_narrow = self.route, layout.is_narrow is True
+        route, is_float32 = self.route, layout.is_float32 is True
         steps = route.steps[: route.n_steps]
         thresholds = self.reader.thresholds(layout, steps["attribute"], steps["threshold"])
         with np.errstate(over="ignore"):
             typed = (
-                {"narrow_thresholds": thresholds.astype("f4")}
-                if is_narrow
+                {"float32_thresholds": thresholds.astype("f4")}
+                if is_float32
                 else {"thresholds": thresholds}
             )
         usual_depth, lines = int(route.mean_depth + 1), self._lines(layout)
@@ -157,6 +157,7 @@ class Predictor:
             stops=route.stops,
             labels=route.labels,
             left_shares=route.left_shares,
+            proba=self.proba,
             row_stride=layout.row_stride,
             usual_depth=usual_depth,
             lines=lines,
@@ -164,7 +165,7 @@ class Predictor:
             **typed,
         )
 
-    def _lines(self, layout: Layout) -> Longs:
+    def _lines(self, layout: RowLayout) -> Longs:
         """Where the tested cells of eight later rows lie, if that is few cache lines."""
         row_stride, stride = layout.row_stride, layout.column_stride
         if layout.is_gathered:  # so it is in the cache already

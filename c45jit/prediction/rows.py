@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from c45jit.dataset.conforming import needed_columns
-from c45jit.kernels.layout import Flags, Floats, Longs
-from c45jit.kernels.loading import load_rows, locate, mark_unknown_codes
-from c45jit.kernels.structs import address_of
+from c45jit._util.threads import share, thread_count
+from c45jit.data.model_cases import needed_columns
+from c45jit.kernels.common.dtypes import Flags, Floats, Longs
+from c45jit.kernels.compiler import address_of
+from c45jit.kernels.encoding.strided_columns import load_rows, locate, mark_unknown_codes
 from c45jit.schema import Attribute, Schema
-from c45jit.threads import share, thread_count
 from c45jit.tree import Tree
 
 _ROWS_AT_ONCE = 1 << 15
@@ -20,24 +20,24 @@ _ROWS_FOR_THREADS = 100_000
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 # The address of a block's first row, that row's index, and the index after its last row.
-Block = tuple[int, int, int]
+RowBlock = tuple[int, int, int]
 
 
-class Layout(NamedTuple):
+class RowLayout(NamedTuple):
     """How rows lie in memory. The strides are in bytes.
 
-    `is_narrow` says which numbers were given as float32: one flag for a matrix that is read where
+    `is_float32` says which numbers were given as float32: one flag for a matrix that is read where
     it lies, or one for each needed column of a gathered table.
     """
 
     row_stride: int
     column_stride: int
-    is_narrow: bool | tuple[bool, ...]
+    is_float32: bool | tuple[bool, ...]
 
     @property
     def is_gathered(self) -> bool:
         """Whether the rows are a float64 copy of the needed columns alone."""
-        return isinstance(self.is_narrow, tuple)
+        return isinstance(self.is_float32, tuple)
 
 
 class RowReader:
@@ -50,7 +50,7 @@ class RowReader:
         self.schema, self.needed = schema, needed
         attributes = [schema.attributes[index] for index in needed]
         self._is_nominal = np.array([each.kind == "nominal" for each in attributes], np.bool_)
-        self._was_narrow = trained_narrow(attributes)
+        self._was_float32 = trained_in_float32(attributes)
         is_in_place = bool(needed) and not schema.originals  # merging moves the columns
         is_in_place &= not always_gathers
         self._reads_arrays = is_in_place and all(
@@ -65,48 +65,48 @@ class RowReader:
             and table.dtype in _FLOATS
             and table.shape[1:] == (len(self.schema.attributes),)
         ):
-            return _Matrix(table)
-        return _Columns(*needed_columns(table, self.schema, self.needed), self._is_nominal)
+            return _RowsInPlace(table)
+        return _GatheredRows(*needed_columns(table, self.schema, self.needed), self._is_nominal)
 
-    def offsets(self, layout: Layout, attributes: NDArray[Any]) -> Longs:
+    def offsets(self, layout: RowLayout, attributes: NDArray[Any]) -> Longs:
         """How far each of these needed attributes lies from the start of a row, in bytes."""
         columns = np.searchsorted(self.needed, attributes) if layout.is_gathered else attributes
         return np.multiply(columns, layout.column_stride, dtype=np.int64)
 
-    def thresholds(self, layout: Layout, attributes: NDArray[Any], thresholds: Floats) -> Floats:
+    def thresholds(self, layout: RowLayout, attributes: NDArray[Any], thresholds: Floats) -> Floats:
         """Thresholds that compare at the narrower of the trained and the asked precision."""
-        if not (self._was_narrow.any() or np.any(layout.is_narrow)):
+        if not (self._was_float32.any() or np.any(layout.is_float32)):
             return np.ascontiguousarray(thresholds)
         at = np.searchsorted(self.needed, attributes)
-        is_narrow = np.broadcast_to(layout.is_narrow, len(self.needed))[at]
-        return narrowed(thresholds, self._was_narrow[at], is_narrow)
+        is_float32 = np.broadcast_to(layout.is_float32, len(self.needed))[at]
+        return comparable_thresholds(thresholds, self._was_float32[at], is_float32)
 
 
-def trained_narrow(attributes: Sequence[Attribute]) -> Flags:
+def trained_in_float32(attributes: Sequence[Attribute]) -> Flags:
     """Which attributes were trained on in float32."""
     return np.array([each.unit == "float32" for each in attributes], np.bool_)
 
 
-def narrow_tests(tree: Tree, schema: Schema) -> Flags:
+def float32_tests(tree: Tree, schema: Schema) -> Flags:
     """Which nodes test an attribute that was trained on in float32."""
-    is_narrow: Flags = np.append(trained_narrow(schema.attributes), False)  # a leaf has -1
-    return is_narrow.take(tree.attribute)
+    is_float32: Flags = np.append(trained_in_float32(schema.attributes), False)  # a leaf has -1
+    return is_float32.take(tree.attribute)
 
 
-def narrowed(thresholds: Floats, was_narrow: Any, is_narrow: Any) -> Floats:
+def comparable_thresholds(thresholds: Floats, was_float32: Any, is_float32: Any) -> Floats:
     """Thresholds with which a float64 comparison is one in float32, where either side is that.
 
-    `was_narrow` says where the tree was trained on float32, `is_narrow` where it is asked in it.
+    `was_float32` says where the tree was trained on float32, `is_float32` where it is asked in it.
     """
     with np.errstate(over="ignore", invalid="ignore"):
         rounded = thresholds.astype(np.float32)
         # A midpoint of two float32 values must not round up to the higher one.
         lower = np.nextafter(rounded, np.float32(-np.inf))
-        rounded = np.where(was_narrow & (rounded > thresholds), lower, rounded)
+        rounded = np.where(was_float32 & (rounded > thresholds), lower, rounded)
         halfway = (rounded.astype(np.float64) + np.nextafter(rounded, np.float32(np.inf))) / 2
         below = np.nextafter(halfway, -np.inf)
         last = np.where(halfway.astype(np.float32) == rounded, halfway, below)
-    return np.where(was_narrow | is_narrow, last, thresholds)
+    return np.where(was_float32 | is_float32, last, thresholds)
 
 
 class Rows:
@@ -114,31 +114,33 @@ class Rows:
 
     count: int
     at_once: int
-    layout: Layout
+    layout: RowLayout
 
-    def blocks(self, starts: Iterator[int]) -> Iterator[Block]:
+    def blocks(self, starts: Iterator[int]) -> Iterator[RowBlock]:
         """The blocks that begin at these rows. Each is valid until the next is asked for."""
         raise NotImplementedError
 
-    def share(self, work: Callable[[Iterator[Block]], None], n_jobs: int | None) -> None:
-        """Call `work` on one thread or several, which between them get every block."""
-        starts = range(0, self.count, self.at_once)
-        if self.count < _ROWS_FOR_THREADS:
-            work(self.blocks(iter(starts)))
-        else:
-            share(starts, lambda taken: work(self.blocks(taken)), thread_count(n_jobs))
+    def share(self, work: Callable[[int, int, int], None], n_jobs: int | None) -> None:
+        """Call ``work(address, start, stop)`` for each block, on one thread or several."""
+
+        def take(starts: Iterator[int]) -> None:
+            for block in self.blocks(starts):
+                work(*block)
+
+        n_threads = 1 if self.count < _ROWS_FOR_THREADS else thread_count(n_jobs)
+        share(range(0, self.count, self.at_once), take, n_threads)
 
 
-class _Matrix(Rows):
+class _RowsInPlace(Rows):
     """Floats that the kernels read where they lie."""
 
     at_once = _ROWS_AT_ONCE
 
     def __init__(self, matrix: NDArray[Any]) -> None:
         self.matrix, self.count = matrix, len(matrix)
-        self.layout = Layout(matrix.strides[0], matrix.strides[1], matrix.itemsize == 4)
+        self.layout = RowLayout(matrix.strides[0], matrix.strides[1], matrix.itemsize == 4)
 
-    def blocks(self, starts: Iterator[int]) -> Iterator[Block]:
+    def blocks(self, starts: Iterator[int]) -> Iterator[RowBlock]:
         address = address_of(self.matrix)
         for start in starts:
             yield (
@@ -148,7 +150,7 @@ class _Matrix(Rows):
             )
 
 
-class _Columns(Rows):
+class _GatheredRows(Rows):
     """Separate columns, which are gathered as float64 into a buffer that stays in the cache."""
 
     def __init__(self, count: int, columns: list[NDArray[Any]], is_nominal: NDArray[Any]) -> None:
@@ -156,11 +158,11 @@ class _Columns(Rows):
         most = max(256, _CELLS_AT_ONCE // max(4, len(columns)))
         self.at_once = 1 << min(most.bit_length() - 1, max(count, 128).bit_length())
         self.length = self.at_once + 8  # keeps the columns off each other's cache sets
-        self.layout = Layout(
+        self.layout = RowLayout(
             8, 8 * self.length, tuple([each.dtype.char == "f" for each in columns])
         )
 
-    def blocks(self, starts: Iterator[int]) -> Iterator[Block]:
+    def blocks(self, starts: Iterator[int]) -> Iterator[RowBlock]:
         n_columns, sources = len(self.columns), locate(self.columns)
         buffer = np.empty((n_columns, self.length)) if n_columns else np.zeros((1, self.length))
         address = address_of(buffer)

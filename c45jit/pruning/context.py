@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from c45jit.dataset import Dataset
-from c45jit.kernels.hashing import mix_rows
-from c45jit.kernels.layout import FloatGrid, Longs
+from c45jit.data import Dataset
+from c45jit.data.sample import Sample
+from c45jit.kernels.common.dtypes import FloatGrid, Longs
+from c45jit.kernels.encoding.row_hashes import mix_rows
 from c45jit.options import Options
 from c45jit.prediction import Predictor
 from c45jit.pruning.pruner import check_number
-from c45jit.sample import Sample
 from c45jit.tree import Tree
 
 

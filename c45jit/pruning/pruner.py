@@ -1,18 +1,15 @@
 """The plugin type for pruners."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
-from c45jit import naming
-from c45jit.checks import is_number, is_whole
-from c45jit.errors import PluginError
-
-_SETTINGS = ("name", "params", "summary")
+from c45jit._util.checks import is_number, is_whole
+from c45jit.plugin_base import Plugin
 
 
 @dataclass(frozen=True, repr=False)
-class Pruner:
+class Pruner(Plugin):
     """A way to simplify a grown tree.
 
     Parameters
@@ -41,26 +38,14 @@ class Pruner:
     summary: str = ""
 
     def __post_init__(self) -> None:
-        naming.check_name(self.name, "pruner")
+        super().__post_init__()
         if not callable(self.prune):
             raise self.error("needs a function of the tree and the context.")
-        naming.check_params(self, _SETTINGS)
-        object.__setattr__(self, "params", dict(self.params))
-        object.__setattr__(self, "summary", self.summary or naming.first_line(self.prune))
 
-    def replace(self, **changes: Any) -> Self:
-        """A copy with another name, or other values of its parameters."""
-        return replace(self, **naming.varied(self, _SETTINGS, changes))
-
-    def error(self, fault: str) -> PluginError:
-        """An error that names this pruner."""
-        return naming.plugin_error("pruner", self.name, fault)
-
-    def __str__(self) -> str:
-        return naming.spelled(self.name, self.params)
-
-    def __repr__(self) -> str:
-        return f"<Pruner {self}>"
+    @property
+    def functions(self) -> tuple[Any, ...]:
+        """Internal: `prune`."""
+        return (self.prune,)
 
 
 def check_number(name: str, value: Any, least: float, *, whole: bool = False) -> None:

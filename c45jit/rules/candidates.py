@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from c45jit import progress
-from c45jit.kernels.covering import Evidence, Lists
-from c45jit.kernels.estimates import Pessimism
-from c45jit.kernels.generalising import TALLY, Generalising, Tallies, generalise
-from c45jit.kernels.layout import TOLERANCE, Flags, Floats, Ints, LongGrid, Longs
+from c45jit._util import progress
+from c45jit._util.threads import share
+from c45jit.kernels.common.dtypes import TOLERANCE, Flags, Floats, Ints, LongGrid, Longs
+from c45jit.kernels.common.error_estimate import Pessimism
+from c45jit.kernels.rules.coverage import Evidence, Lists
+from c45jit.kernels.rules.generalisation import TALLY, Generaliser, Tallies, generalise
 from c45jit.rules.lists import make_lists, take_lists
-from c45jit.threads import share
 from c45jit.tree import Tree
 
 # The share of the total weight that long runs of additions and subtractions may leave of zero.
@@ -72,7 +72,7 @@ def find_candidates(
     tallies, terms = np.zeros(len(leaves), TALLY), {-1: np.empty(0, np.int32)}
 
     def work(starts: Iterator[int]) -> None:
-        state = Generalising(
+        state = Generaliser(
             evidence=evidence,
             pessimism=pessimism,
             default_rates=default_rates(class_weights)[classes],

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c45jit.kernels.covering import ABOVE, AMONG, AT_MOST, CONDITION, EQUALS, ConditionRecords
-from c45jit.kernels.layout import SUBSET, THRESHOLD, Bytes, Flags, Ints
+from c45jit.kernels.common.dtypes import SUBSET, THRESHOLD, Bytes, Flags, Ints
+from c45jit.kernels.rules.coverage import ABOVE, AMONG, AT_MOST, CONDITION, EQUALS, ConditionRecords
 from c45jit.schema import Schema
-from c45jit.tree import Tree
+from c45jit.tree import Tree, branches_taken
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +92,8 @@ def branch_conditions(
     records["relation"] = np.where(is_cut, np.where(branch == 0, AT_MOST, ABOVE), EQUALS)
     sets = _ValueSets()
     for at in np.flatnonzero((kind == SUBSET) | (branch < 0)).tolist():
-        taken = _branch_of_each_value(tree, schema, tests[at])
+        n_values = len(schema.attributes[records["attribute"][at]].values)
+        taken = branches_taken(tree, tests[at], np.arange(n_values))
         members = taken == branch[at] if at < n_stored else _is_empty(tree, tests[at])[taken]
         records["relation"][at], records["value"][at] = AMONG, sets.add(members)
     fields = [records[name] for name in ("threshold", "value", "relation", "attribute")]
@@ -102,16 +103,6 @@ def branch_conditions(
     indices = np.full(1 + len(order), -1, np.int32)
     indices[1 + order] = np.cumsum(is_new) - 1
     return Conditions(records[order[is_new]], sets.packed()), indices
-
-
-def _branch_of_each_value(tree: Tree, schema: Schema, test: int) -> NDArray[Any]:
-    n_values = len(schema.attributes[tree.attribute[test]].values)
-    if tree.kind[test] != SUBSET:
-        return np.arange(n_values)
-    entries = tree.subsets[tree.subset_start[test] : tree.subset_stop[test]]
-    branches = np.full(n_values, tree.n_branches[test] - 1)
-    branches[entries["value"]] = entries["branch"]
-    return branches
 
 
 def _is_empty(tree: Tree, test: int) -> Flags:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from c45jit.kernels.covering import Lists, transpose
-from c45jit.kernels.layout import Ints, Longs
+from c45jit.kernels.common.dtypes import Ints, Longs
+from c45jit.kernels.rules.coverage import Lists, transpose
 
 
 def make_lists(lengths: ArrayLike, items: Ints) -> Lists:
@@ -29,6 +29,6 @@ def join_lists(parts: list[Lists]) -> Lists:
 
 def transposed(lists: Lists, n_numbers: int) -> Lists:
     """For each number, the indices of the lists that hold it, rising."""
-    out = Lists(starts=np.zeros(n_numbers + 1, np.int64), items=np.empty_like(lists.items))
-    transpose(lists, out)
-    return out
+    starts, holders = np.zeros(n_numbers + 1, np.int64), np.empty_like(lists.items)
+    transpose(lists, starts, holders)
+    return Lists(starts=starts, items=holders)

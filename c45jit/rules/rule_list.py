@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from c45jit.kernels.layout import FloatGrid, Floats, Ints, Longs
+from c45jit.kernels.common.dtypes import FloatGrid, Floats, Ints, Longs
 from c45jit.rules.conditions import Conditions
 from c45jit.schema import Schema
 

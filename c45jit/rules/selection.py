@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from c45jit import progress
-from c45jit.kernels.comparing import first_greatest
-from c45jit.kernels.covering import Evidence, Lists, list_covered
-from c45jit.kernels.layout import Flags, Floats, Longs
-from c45jit.kernels.selecting import Selecting, cheapest_subset, climb
-from c45jit.rules.bits import log_factorials
+from c45jit._util import progress
+from c45jit.kernels.common.dtypes import Flags, Floats, Longs
+from c45jit.kernels.common.tolerance import first_greatest
+from c45jit.kernels.rules.coverage import Evidence, Lists, list_covered
+from c45jit.kernels.rules.selection import RuleSubset, cheapest_subset, climb
 from c45jit.rules.candidates import NOISE_SHARE, Candidates
+from c45jit.rules.description_length import log_factorials
 from c45jit.rules.lists import join_lists, make_lists, take_lists, transposed
 
 _MOST_TRIED_IN_FULL = 10
@@ -74,11 +74,11 @@ class Selector:
             list_covered(self.evidence, self.candidates.terms, rules, scratch, out)
         return joined
 
-    def _state(self, label: int, rules: Longs, covers: Lists) -> Selecting:
+    def _state(self, label: int, rules: Longs, covers: Lists) -> RuleSubset:
         """The search's state with no rule chosen."""
         tallies, n_rows = self.candidates.tallies[rules], len(self.evidence.labels)
         total_weight = float(self.class_weights.sum())
-        return Selecting(
+        return RuleSubset(
             evidence=self.evidence,
             label=label,
             total_weight=total_weight,
@@ -99,7 +99,7 @@ class Selector:
         )
 
 
-def _search(state: Selecting, starts: Flags) -> Flags:
+def _search(state: RuleSubset, starts: Flags) -> Flags:
     """The first cheapest subset: of all, or of those that climbs from the `starts` end at."""
     n_rules = len(state.bits)
     if n_rules <= _MOST_TRIED_IN_FULL:

@@ -6,13 +6,12 @@ from itertools import groupby
 from pathlib import Path
 
 import pytest
-from release8 import copy_project, preorder, recorded, recorded_text
-from test_corpus import SETS
 
 import c45jit
 from c45jit.classic import _round_line
 from c45jit.cli.app import run
 from c45jit.growth.windowing import Round
+from helpers.release8 import SETS, copy_project, preorder, recorded, recorded_text
 
 FLAGS = {"default": "", "gain": "-g", "subsets": "-s", "m10c10": "-m 10 -c 10", "soft": "-p"}
 
@@ -129,7 +128,7 @@ def test_old_trees_survive_a_failed_run(tmp_path, project, cli, monkeypatch, fau
     elif fault.startswith("bad"):
         (tmp_path / f"p.{fault[4:]}").write_text("clear,1,no\nclear,warm,no\n")
     elif fault == "disk":
-        monkeypatch.setattr("c45jit.formats.project.encode_tree", fill_the_disk)
+        monkeypatch.setattr("c45jit.io.release8.project.encode_tree", fill_the_disk)
     elif fault == "folder":
         os.remove("p.unpruned")
         os.mkdir("p.unpruned")

@@ -18,12 +18,12 @@ HIDE_CURSOR, SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
 # The real command, with a pruner that reports progress and then never ends.
 ENDLESS = """
 import contextlib, sys, time
-import c45jit, c45jit.cli, c45jit.progress
+import c45jit, c45jit.cli, c45jit._util.progress
 
 def endless(tree, context, deaf):
     while True:
         with contextlib.suppress(*[KeyboardInterrupt] * int(deaf)):
-            c45jit.progress.report("pruning", 0.42)
+            c45jit._util.progress.report("pruning", 0.42)
             time.sleep(0.2)
 
 @c45jit.hookimpl

@@ -2,12 +2,12 @@ import re
 import shutil
 from pathlib import Path
 
-import awkward
 import polars as pl
 import pytest
 
 import c45jit
 from c45jit.cli.app import run
+from helpers import awkward
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -4,12 +4,12 @@ from math import log, log2, sqrt
 
 import numpy as np
 import pytest
-import reference
-from generated import MEDIUM, random_recipe
-from same_tree import assert_same_tree, assert_same_trees
 
 import c45jit
 from c45jit import Criterion, PluginError, plugins
+from helpers import reference
+from helpers.generated import MEDIUM, random_recipe
+from helpers.same_tree import assert_same_tree, assert_same_trees
 
 OUTLOOK = [[2, 3], [4, 0], [3, 2]]  # the golf table: (play, don't) for sunny, overcast, rain
 

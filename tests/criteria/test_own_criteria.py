@@ -11,11 +11,11 @@ import cloudpickle
 import numba
 import numpy as np
 import pytest
-from generated import Recipe
-from same_tree import assert_same_trees
 
 import c45jit
 from c45jit import Criterion, PluginError, plugins
+from helpers.generated import Recipe
+from helpers.same_tree import assert_same_trees
 
 DATA = Recipe(300, ("float", "int:6", "nominal:3"), classes=3, unknown=0.05).build()
 TABLE = [[8, 2], [1, 5]]
@@ -116,17 +116,14 @@ def test_a_new_criterion_compiles_only_itself_and_only_once(tmp_path):
         "mine = c45jit.Criterion.from_terms('mine', my_term, my_finish)\n"
         "data = c45jit.Dataset.from_arrays([[i] for i in range(9)], [0] * 4 + [1] * 5)\n"
         "c45jit.train(data)\n"
-        "print('now mine')\n"
-        "c45jit.train(data, criterion=mine)\n"
+        "from c45jit._util.progress import listening\n"
+        "with listening(lambda stage, _: print(stage)):\n"
+        "    c45jit.train(data, criterion=mine)\n"
     )
-    environment = os.environ | {"NUMBA_DEBUG_CACHE": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
-    saved = []
-    for _ in range(2):
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    for n_compiled in (2, 0):
         log = subprocess.check_output([sys.executable, script], env=environment, text=True)
-        lines = log.partition("now mine")[2].splitlines()
-        saved.append([line for line in lines if "data saved" in line])
-    assert [sum(name in line for line in saved[0]) for name in ("my_term", "my_finish")] == [1, 1]
-    assert (len(saved[0]), saved[1]) == (2, [])
+        assert log.count("compiling") == n_compiled
 
 
 @pytest.mark.parametrize(

@@ -42,13 +42,15 @@ def comparison(datasets):
 @pytest.fixture
 def growths(monkeypatch):
     """The criterion of each tree that experiments grow."""
-    from c45jit.experiments import measuring
+    from c45jit import training
+    from c45jit.experiments import worker
 
-    calls, grow = [], measuring.grow
+    worker._load_kernels()  # which grows a tree of its own
+    calls, grow = [], training.grow
 
-    def counting(sample, criterion, options):
+    def counting(sample, criterion, *rest):
         calls.append(criterion.name)
-        return grow(sample, criterion, options)
+        return grow(sample, criterion, *rest)
 
-    monkeypatch.setattr(measuring, "grow", counting)
+    monkeypatch.setattr(training, "grow", counting)
     return calls

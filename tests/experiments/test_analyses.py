@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 import c45jit
+from c45jit.batch.evaluation import evaluate
 from c45jit.experiments.importance import usage
-from c45jit.scoring.evaluation import evaluate
 
 
 @pytest.fixture(scope="module")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from generated import Recipe
-from reference import Reference
 
 import c45jit
 from c45jit import DataError, Dataset, OptionError
 from c45jit.cli.app import run
+from helpers.generated import Recipe
+from helpers.reference import Reference
 
 LOANS = str(Path(__file__).resolve().parents[2] / "examples" / "loans.csv")
 MIXED = Recipe(250, ("float", "nominal:5", "int:6", "nominal:3"), classes=3, unknown=0.1)
@@ -140,7 +140,7 @@ def test_a_merged_model_takes_the_original_columns():
 def test_what_cannot_be_searched_is_refused():
     model = c45jit.train(GOLF)
     for node in (-1, 99, 1.5):
-        with pytest.raises(OptionError, match="nodes are 0 to"):
+        with pytest.raises(OptionError, match="nodes, 0 to"):
             c45jit.splits(model, GOLF, node)
     with pytest.raises(DataError, match="No case reaches node 1"):
         c45jit.splits(model, GOLF.take(range(5)), 1)

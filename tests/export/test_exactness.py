@@ -7,16 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pytest
-from awkward import deep
-from generated import random_recipe
-from hand_trees import flatten, leaf, split
-from running_exports import RUNNERS, assert_exact, cells_of
-from test_corpus import SETS
 
 import c45jit
-from c45jit import Attribute, Schema
-from c45jit.kernels.layout import NOMINAL, SUBSET, THRESHOLD
-from c45jit.options import Options
+from c45jit import Attribute
+from c45jit.kernels.common.dtypes import NOMINAL, SUBSET, THRESHOLD
+from helpers.awkward import deep
+from helpers.export_runners import RUNNERS, assert_exact, cells_of
+from helpers.fits import by_hand, fit, two
+from helpers.generated import random_recipe
+from helpers.hand_trees import leaf, split
+from helpers.release8 import SETS
 
 INF = math.inf
 MOMENTS = (dt.datetime(2020, 1, 1), dt.datetime(2020, 1, 1, 9, 30, 0, 500000))
@@ -25,26 +25,6 @@ HOSTILE = [
     "{0} %s ?", '"""', "\x1b[2J", " a ", "*/", "😀", "c45/0", "label", "prediction", "c45_row",
     "id", "x0",
 ]  # fmt: skip
-
-
-def fit(table, labels, nominal=None, **options):
-    return c45jit.train(
-        c45jit.Dataset.from_arrays(pa.table(table), labels, nominal=nominal), **options
-    )
-
-
-def two(u, v, labels="ab", **options):
-    model = fit(
-        {"x": pa.array([u] * 20 + [v] * 20)}, [labels[0]] * 20 + [labels[1]] * 20, **options
-    )
-    assert len(model.tree) == 3
-    return model
-
-
-def by_hand(attributes, root, classes="ab", **keywords):
-    tree, schema = flatten(root, **keywords), Schema(tuple(attributes), tuple(classes))
-    tree.validate(schema)
-    return c45jit.Model(schema, tree, tree, Options())
 
 
 @pytest.mark.parametrize("name", SETS)

@@ -9,8 +9,12 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from hand_trees import leaf, split
-from running_exports import (
+
+import c45jit
+from c45jit import Attribute, ExportError, OptionError
+from c45jit.export import onnx, sql
+from c45jit.kernels.common.dtypes import NOMINAL, THRESHOLD
+from helpers.export_runners import (
     assert_exact,
     in_duckdb,
     in_sqlite,
@@ -18,12 +22,8 @@ from running_exports import (
     python_module,
     run_query,
 )
-from test_exactness import by_hand, fit, two
-
-import c45jit
-from c45jit import Attribute, ExportError, OptionError
-from c45jit.export import onnx, sql
-from c45jit.kernels.layout import NOMINAL, THRESHOLD
+from helpers.fits import by_hand, fit, two
+from helpers.hand_trees import leaf, split
 
 in_both = pytest.mark.parametrize("opened", [in_sqlite, in_duckdb])
 DATABASE_ERRORS = (sqlite3.Error, duckdb.Error)

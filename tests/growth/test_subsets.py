@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from generated import FOR_THREADS, MEDIUM, Recipe, random_recipe
-from same_tree import assert_same_trees
-from test_properties import gini_of_table, using_threads
 
 import c45jit
-from c45jit.kernels.layout import SUBSET
+from c45jit.kernels.common.dtypes import SUBSET
+from helpers.fits import gini_of_table, using_threads
+from helpers.generated import FOR_THREADS, MEDIUM, Recipe, random_recipe
+from helpers.same_tree import assert_same_trees
 
 RECIPES = {f"seed {seed}": random_recipe(seed) for seed in range(60)} | {
     name: MEDIUM[name] for name in ("nominal", "nominal, unknowns", "400 values", "most common")

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from release8 import recorded
-from same_tree import assert_same_trees
 
 import c45jit
+from c45jit.data.sample import Sample
 from c45jit.growth.windowing import _first_window
-from c45jit.sample import Sample
-from c45jit.training import run_trials
+from c45jit.training import Trainer
+from helpers.release8 import recorded
+from helpers.same_tree import assert_same_trees
 
 RECORDED = ["crx", "glass", "golf", "hypo", "iris", "monk1", "soybean", "vote"]
 
@@ -21,7 +21,7 @@ def data():
 
 def trials_of(data, **keywords):
     options = c45jit.Options(**keywords)
-    return run_trials(Sample.of(data, options), options)
+    return Trainer(options).run_trials(Sample.of(data, options))
 
 
 def test_errors_are_within_a_point_of_release_8s(corpus):

@@ -6,15 +6,15 @@ from math import inf, sqrt
 
 import numpy as np
 import pytest
-from generated import MEDIUM, Recipe, random_recipe
-from hand_trees import flatten, leaf, split
-from reference import Node, Reference, at_least, weight_of
-from same_tree import assert_same_tree, assert_same_trees
 
 import c45jit
 from c45jit import PluginError, Pruner, plugins
-from c45jit.kernels.layout import NOMINAL, THRESHOLD
-from c45jit.pruning import cost_complexity, minimum_error
+from c45jit.kernels.common.dtypes import NOMINAL, THRESHOLD
+from c45jit.pruning.builtin import cost_complexity, minimum_error
+from helpers.generated import MEDIUM, Recipe, random_recipe
+from helpers.hand_trees import flatten, leaf, split
+from helpers.reference import Node, Reference, at_least, weight_of
+from helpers.same_tree import assert_same_tree, assert_same_trees
 
 # Without weights to be rescaled, the reference sees the same cases in a part as in the whole.
 RECIPES = [

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from generated import Recipe
-from hand_trees import flatten, leaf, split
-from same_tree import assert_same_tree
 
 import c45jit
 from c45jit import PluginError, Pruner
-from c45jit.kernels.layout import THRESHOLD
+from c45jit.kernels.common.dtypes import THRESHOLD
+from helpers.generated import Recipe
+from helpers.hand_trees import flatten, leaf, split
+from helpers.same_tree import assert_same_tree
 
 DATA = Recipe(300, ("float", "nominal:5", "int:6"), classes=3, unknown=0.1, weights="whole").build()
 

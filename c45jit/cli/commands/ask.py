@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from c45jit.cli import groups
+from c45jit._util.words import shown
+from c45jit.cli import flags
 from c45jit.cli.report import decisions_text
 from c45jit.cli.terminal import note, showing_progress
-from c45jit.errors import DataError
-from c45jit.render.words import shown
+from c45jit.errors import DataError, first_few
 from c45jit.schema import Attribute
 
 if TYPE_CHECKING:
-    from c45jit.asking import Answer
+    from c45jit.prediction.intervals import Answer
 
 
 def ask(
@@ -22,7 +22,7 @@ def ask(
     case: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     /,
     *,
-    unpruned: groups.Unpruned = False,
+    unpruned: flags.Unpruned = False,
 ) -> None:
     """
     Parameters
@@ -32,7 +32,7 @@ def ask(
     case
         A value for each attribute, as in "sunny,70 - 80,?,true". Without it, questions are asked.
     """
-    from c45jit.loading import load_model
+    from c45jit.loader import load_model
 
     with showing_progress():
         loaded = load_model(model)
@@ -44,7 +44,9 @@ def ask(
                 note(
                     "Answer with a value, ?, a range such as 2 - 5, or shares such as a:0.6, b:0.3."
                 )
-            decisions = loaded.consultant(not unpruned).ask(lambda i: _question(attributes[i]))
+            decisions = loaded.chosen(not unpruned).consultant.ask(
+                lambda i: _question(attributes[i])
+            )
     print(f"Decision:\n{decisions_text(decisions)}", end="")
 
 
@@ -56,9 +58,9 @@ def _next_line() -> str:
 
 
 def _question(attribute: Attribute) -> "Answer":
-    from c45jit.formats.answers import listed_values, read_answer
+    from c45jit.prediction.single_case import read_answer
 
-    choices = f" ({shown(listed_values(attribute))})" if attribute.values else ""
+    choices = f" ({shown(first_few(attribute.values))})" if attribute.values else ""
     while True:
         # A terminal echoes the end of the line; a pipe does not.
         end = "" if sys.stdin.isatty() else "\n"

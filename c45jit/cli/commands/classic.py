@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import c45jit
-from c45jit.cli import groups
+from c45jit.cli import flags
 from c45jit.cli.terminal import showing_progress
 from c45jit.errors import OptionError
 
@@ -24,10 +24,10 @@ def classic(
     subsets: Annotated[bool, _flag("s")] = False,
     gain: Annotated[bool, _flag("g")] = False,
     soft_thresholds: Annotated[bool, _flag("p")] = False,
-    trials: Annotated[groups.WholeOrNone, _flag("t", "N")] = None,
-    window: Annotated[groups.WholeOrNone, _flag("w", "N")] = None,
-    increment: Annotated[groups.WholeOrNone, _flag("i", "N")] = None,
-    random_state: groups.Whole = 0,
+    trials: Annotated[flags.WholeOrNone, _flag("t", "N")] = None,
+    window: Annotated[flags.WholeOrNone, _flag("w", "N")] = None,
+    increment: Annotated[flags.WholeOrNone, _flag("i", "N")] = None,
+    random_state: flags.Whole = 0,
 ) -> None:
     """
     Parameters
@@ -55,7 +55,7 @@ def classic(
     random_state
         The seed for windowing.
     """
-    from c45jit.classic import Run
+    from c45jit.classic import ClassicRun
 
     if confidence is not None and not 0 < confidence < 100:
         raise OptionError(f"-c is {confidence:g}, but it must be between 0 and 100, such as 25.")
@@ -71,7 +71,7 @@ def classic(
         "random_state": random_state,
     }
     with showing_progress():
-        run = Run.of(stem, unseen, **{k: v for k, v in options.items() if v is not None})
+        run = ClassicRun.of(stem, unseen, **{k: v for k, v in options.items() if v is not None})
         report = run.report(f"c45jit {c45jit.__version__} decision tree generator")
     with run.saving():
         print(report, end="", flush=True)

@@ -5,19 +5,17 @@ import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import c45jit
-from c45jit.cli import experimenting, groups, report
+from c45jit.cli import experiment_options, flags, report
 from c45jit.errors import C45Error, OptionError
 
-if TYPE_CHECKING:
-    Training = groups.Training
-else:
-    Training = experimenting.training_without("criterion", "pruning", "confidence", "min_cases")
-
+Training: Any = experiment_options.training_without(
+    "criterion", "pruning", "confidence", "min_cases"
+)
 DEFAULT_TRAINING = Training()
 
 
@@ -25,15 +23,15 @@ def compare(
     data: list[Path],
     /,
     *,
-    criteria: Annotated[experimenting.Words, Parameter(alias="--criterion")] = None,
-    pruning: experimenting.Words = None,
-    confidence: experimenting.Numbers = None,
-    min_cases: experimenting.Numbers = None,
+    criteria: Annotated[experiment_options.Words, Parameter(alias="--criterion")] = None,
+    pruning: experiment_options.Words = None,
+    confidence: experiment_options.NumberList = None,
+    min_cases: experiment_options.NumberList = None,
     baseline: Annotated[str | None, Parameter(metavar="METHOD")] = None,
     metric: Annotated[str, Parameter(metavar="NAME")] = "error",
-    experiment: experimenting.Experiment = experimenting.DEFAULT_EXPERIMENT,
-    roles: groups.Roles = groups.DEFAULT_ROLES,
-    reading: groups.Reading = groups.DEFAULT_READING,
+    experiment: experiment_options.Experiment = experiment_options.DEFAULT_EXPERIMENT,
+    roles: flags.Roles = flags.DEFAULT_ROLES,
+    reading: flags.Reading = flags.DEFAULT_READING,
     training: Training = DEFAULT_TRAINING,
 ) -> None:
     """
@@ -68,11 +66,11 @@ def compare(
         datasets,
         criteria=_plugins(criteria),
         pruning=_plugins(pruning),
-        confidence=experimenting.numbers("--confidence", confidence),
-        min_cases=experimenting.numbers("--min-cases", min_cases),
+        confidence=experiment_options.numbers("--confidence", confidence),
+        min_cases=experiment_options.numbers("--min-cases", min_cases),
         baseline=baseline,
         metric=metric,
-        **groups.training_keywords(training, replace(schemas[0], classes=classes)),
+        **flags.training_keywords(training, replace(schemas[0], classes=classes)),
     )
     if result.scores.failures:
         raise C45Error("Not every method ran. The results of the others stand.")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from c45jit.cli import groups, report
+from c45jit.cli import flags, report
 from c45jit.cli.terminal import showing_progress
 
 
@@ -11,10 +11,10 @@ def evaluate(
     data: Path,
     /,
     *,
-    target: groups.Column = None,
-    weight: groups.Column = None,
-    unpruned: groups.Unpruned = False,
-    reading: groups.Reading = groups.DEFAULT_READING,
+    target: flags.ColumnName = None,
+    weight: flags.ColumnName = None,
+    unpruned: flags.Unpruned = False,
+    reading: flags.Reading = flags.DEFAULT_READING,
 ) -> None:
     """
     Parameters
@@ -28,17 +28,16 @@ def evaluate(
     weight
         The column of case weights, if it is not named as it was in training.
     """
-    from c45jit.loading import load, load_model
-    from c45jit.scoring import evaluation
+    from c45jit.batch import evaluation
+    from c45jit.loader import load
 
     with showing_progress():
-        loaded = load_model(model) if unpruned else load(model)
-        which = {"pruned": False} if unpruned else {}
-        needed = loaded.predictor(**which).tested
+        loaded = load(model).chosen(not unpruned)
+        needed = loaded.predictor().tested
         cases = reading.read_labelled(
             data, loaded.schema, needed=needed, target=target, weight=weight
         )
-        result = evaluation.evaluate(loaded, cases, pruned=not unpruned)
+        result = evaluation.evaluate(loaded, cases)
     print(report.rows_read(data, len(cases), cases.file_encoding))
     if cases.weights is not None and ((cases.weights != 0) & (cases.weights != 1)).any():
         print("Each case counts by its weight.")

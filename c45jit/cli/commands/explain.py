@@ -6,10 +6,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from c45jit.cli import files, groups, report
+from c45jit._util.words import counted
+from c45jit.cli import files, flags, report
 from c45jit.cli.terminal import note, showing_progress
 from c45jit.errors import DataError
-from c45jit.render.words import counted
 
 
 def explain(
@@ -17,10 +17,10 @@ def explain(
     case: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
     *,
-    row: Annotated[list[groups.Whole] | None, Parameter(metavar="N")] = None,
-    target: groups.Column = None,
-    unpruned: groups.Unpruned = False,
-    reading: groups.Reading = groups.DEFAULT_READING,
+    row: Annotated[list[flags.Whole] | None, Parameter(metavar="N")] = None,
+    target: flags.ColumnName = None,
+    unpruned: flags.Unpruned = False,
+    reading: flags.Reading = flags.DEFAULT_READING,
 ) -> None:
     """
     Parameters
@@ -34,7 +34,7 @@ def explain(
     target
         The column of labels to pass over, in a table without a header.
     """
-    from c45jit.loading import load_model
+    from c45jit.loader import load_model
 
     with showing_progress():
         loaded, pruned = load_model(model), not unpruned

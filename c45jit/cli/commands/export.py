@@ -3,23 +3,23 @@
 import sys
 from pathlib import Path
 
-from c45jit.cli import files, groups
+from c45jit.cli import files, flags
 from c45jit.cli.terminal import showing_progress
 from c45jit.errors import OptionError
-from c45jit.export import Kind
+from c45jit.export import ExportKind
 
-_KINDS: dict[str, Kind] = {".sql": "sql", ".py": "python", ".onnx": "onnx", ".json": "json"}
+_KINDS: dict[str, ExportKind] = {".sql": "sql", ".py": "python", ".onnx": "onnx", ".json": "json"}
 
 
 def export(
     model: Path,
     /,
     *,
-    to: Kind | None = None,
+    to: ExportKind | None = None,
     output: files.Output = None,
-    table: groups.Name = None,
-    key: groups.Column = None,
-    unpruned: groups.Unpruned = False,
+    table: flags.Name = None,
+    key: flags.ColumnName = None,
+    unpruned: flags.Unpruned = False,
 ) -> None:
     """
     Parameters
@@ -35,7 +35,7 @@ def export(
     key
         For sql: a column that identifies the rows and orders the result.
     """
-    from c45jit.loading import load_model
+    from c45jit.loader import load_model
 
     output = files.unless_standard(output)
     named = _KINDS.get(output.suffix.lower() if output else "")

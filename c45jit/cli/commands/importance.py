@@ -3,17 +3,17 @@
 from pathlib import Path
 
 import c45jit
-from c45jit.cli import experimenting, groups
+from c45jit.cli import experiment_options, flags
 
 
 def importance(
     data: Path,
     /,
     *,
-    experiment: experimenting.Experiment = experimenting.DEFAULT_EXPERIMENT,
-    roles: groups.Roles = groups.DEFAULT_ROLES,
-    reading: groups.Reading = groups.DEFAULT_READING,
-    training: experimenting.Training = experimenting.DEFAULT_TRAINING,
+    experiment: experiment_options.Experiment = experiment_options.DEFAULT_EXPERIMENT,
+    roles: flags.Roles = flags.DEFAULT_ROLES,
+    reading: flags.Reading = flags.DEFAULT_READING,
+    training: experiment_options.Training = experiment_options.DEFAULT_TRAINING,
 ) -> None:
     """
     Parameters

@@ -3,19 +3,19 @@
 from pathlib import Path
 
 import c45jit
-from c45jit.cli import experimenting, groups
+from c45jit.cli import experiment_options, flags
 
 
 def merge(
     data: Path,
     /,
     *,
-    among: groups.Columns = None,
-    group: groups.ColumnGroups = None,
-    experiment: experimenting.Experiment = experimenting.DEFAULT_EXPERIMENT,
-    roles: groups.Roles = groups.DEFAULT_ROLES,
-    reading: groups.Reading = groups.DEFAULT_READING,
-    training: experimenting.Training = experimenting.DEFAULT_TRAINING,
+    among: flags.ColumnNames = None,
+    group: flags.ColumnGroups = None,
+    experiment: experiment_options.Experiment = experiment_options.DEFAULT_EXPERIMENT,
+    roles: flags.Roles = flags.DEFAULT_ROLES,
+    reading: flags.Reading = flags.DEFAULT_READING,
+    training: experiment_options.Training = experiment_options.DEFAULT_TRAINING,
 ) -> None:
     """
     Parameters
@@ -27,6 +27,6 @@ def merge(
     group
         Try joining these two or more columns, in place of all the pairs. Repeat it for several.
     """
-    chosen = groups.split_groups(group)
+    chosen = flags.split_groups(group)
     shared = roles, reading, training
     experiment.analyse_file(c45jit.rank_merges, data, shared, among=among, groups=chosen)

@@ -1,23 +1,15 @@
 """``c45jit plugins``."""
 
-from collections.abc import Mapping
-
-from c45jit.criteria import Criterion
-from c45jit.plugins import criteria, pruners
-from c45jit.pruning import Pruner
-from c45jit.render.columns import aligned
-from c45jit.render.words import shown
+from c45jit._util.words import shown
+from c45jit.display.alignment import aligned
+from c45jit.plugins import KINDS, offered
 
 
 def plugins() -> None:
-    print(f"Criteria, for --criterion:\n{_listing(criteria())}\n")
-    print(f"Pruners, for --pruning:\n{_listing(pruners())}")
-
-
-def _listing(found: Mapping[str, Criterion | Pruner]) -> str:
-    rows = []
-    for name, plugin in sorted(found.items()):
-        params = ",".join(f"{key}={value}" for key, value in plugin.params.items())
-        spelled = f"{name}:{params}" if params else name
-        rows.append(["", shown(spelled), plugin.summary and shown(plugin.summary)])
-    return aligned(rows, "<<<")
+    sections = []
+    for kind in KINDS:
+        found = (plugin for _, plugin in sorted(offered(kind.cls).items()))
+        rows = [["", shown(each), each.summary and shown(each.summary)] for each in found]
+        title = kind.hook.removeprefix("c45jit_").capitalize()
+        sections.append(f"{title}, for --{kind.option}:\n{aligned(rows, '<<<')}")
+    print("\n\n".join(sections))

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 import c45jit
-from c45jit.cli import files, groups, report
+from c45jit._util.words import counted
+from c45jit.cli import files, flags, report
 from c45jit.cli.terminal import note, showing_progress
-from c45jit.render.words import counted
 
 
 def predict(
@@ -16,14 +16,14 @@ def predict(
     /,
     *,
     output: files.Output = None,
-    proba: groups.Flag = False,
-    intervals: groups.Flag = False,
-    leaf: groups.Flag = False,
-    keep: groups.Columns = None,
-    raw: groups.Flag = False,
-    target: groups.Column = None,
-    unpruned: groups.Unpruned = False,
-    reading: groups.Reading = groups.DEFAULT_READING,
+    proba: flags.Flag = False,
+    intervals: flags.Flag = False,
+    leaf: flags.Flag = False,
+    keep: flags.ColumnNames = None,
+    raw: flags.Flag = False,
+    target: flags.ColumnName = None,
+    unpruned: flags.Unpruned = False,
+    reading: flags.Reading = flags.DEFAULT_READING,
 ) -> None:
     """
     Parameters

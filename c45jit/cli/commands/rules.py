@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import c45jit
-from c45jit.cli import files, groups, labelled, report
+from c45jit.cli import case_sets, files, flags, report
 from c45jit.cli.terminal import note, showing_progress
 from c45jit.errors import OptionError
 
@@ -18,12 +18,12 @@ def rules(
     *,
     model: Annotated[Path | None, Parameter(metavar="MODEL")] = None,
     output: files.Output = None,
-    test: groups.Test = None,
+    test: flags.Test = None,
     simplify: bool = True,
-    redundancy: groups.Number = 1.0,
-    roles: groups.Roles = groups.DEFAULT_ROLES,
-    reading: groups.Reading = groups.DEFAULT_READING,
-    training: groups.Training = groups.DEFAULT_TRAINING,
+    redundancy: flags.Number = 1.0,
+    roles: flags.Roles = flags.DEFAULT_ROLES,
+    reading: flags.Reading = flags.DEFAULT_READING,
+    training: flags.Training = flags.DEFAULT_TRAINING,
 ) -> None:
     """
     Parameters
@@ -39,23 +39,23 @@ def rules(
     redundancy
         About how many columns tell the same thing. A higher one keeps more rules.
     """
-    from c45jit.loading import load_model
-    from c45jit.scoring.evaluation import evaluate
+    from c45jit.batch.evaluation import evaluate
+    from c45jit.loader import load_model
 
     files.check_model_output(output, data, test, model)
-    groups.check_training(training)
+    flags.check_training(training)
     has_kinds = roles.nominal or roles.ignore or roles.merge
-    if model is not None and (training != groups.DEFAULT_TRAINING or has_kinds):
+    if model is not None and (training != flags.DEFAULT_TRAINING or has_kinds):
         raise OptionError(
             "With --model, the model decides the training options and the columns' kinds. "
             "Leave those options out, or leave out --model."
         )
     with showing_progress():
         trained = None if model is None else load_model(model)
-        cases = labelled.read_sets(data, test, roles, reading, trained.schema if trained else None)
+        cases = case_sets.read_sets(data, test, roles, reading, trained.schema if trained else None)
         schema = cases["Training"].schema
         if trained is None:
-            trained = c45jit.train(cases["Training"], **groups.training_keywords(training, schema))
+            trained = c45jit.train(cases["Training"], **flags.training_keywords(training, schema))
         made = trained.rules(cases["Training"], simplify=simplify, redundancy=redundancy)
         if model is not None:
             _note_other_weight(trained.tree.weight[0], made.rules.dist.sum())

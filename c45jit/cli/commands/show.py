@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Literal
 
-from c45jit.cli import files, groups
+from c45jit.cli import files, flags
 from c45jit.cli.terminal import showing_progress
+from c45jit.display.pictures.drawing import PICTURE_SUFFIXES, check_suffix
 from c45jit.errors import OptionError
-from c45jit.pictures.drawing import PICTURE_SUFFIXES, check_suffix
 
 _PAGES, _DOTS = (".html", ".htm"), (".dot", ".gv")
 
@@ -16,9 +16,9 @@ def show(
     /,
     *,
     output: files.Output = None,
-    depth: groups.WholeOrNone = None,
+    depth: flags.WholeOrNone = None,
     direction: Literal["down", "right"] | None = None,
-    unpruned: groups.Unpruned = False,
+    unpruned: flags.Unpruned = False,
 ) -> None:
     """
     Parameters
@@ -32,8 +32,7 @@ def show(
     direction
         The way that a picture's tree grows.
     """
-    from c45jit.loading import load
-    from c45jit.model import Model
+    from c45jit.loader import load
 
     output = files.unless_standard(output)
     files.check_output(output, model)
@@ -45,24 +44,21 @@ def show(
         raise OptionError("--direction is for pictures. Add -o tree.svg, or leave it out.")
     with showing_progress():
         loaded = load(model)
-        if not isinstance(loaded, Model):
-            if is_drawn or unpruned or depth is not None:
-                raise OptionError(
-                    f"{model} holds a rule set, which shows only as text or .html, and takes "
-                    "neither --depth nor --unpruned."
-                )
+        if not (is_drawn or unpruned or depth is not None):
             text = loaded.to_html() if suffix in _PAGES else f"{loaded.to_text()}\n"
-        elif suffix in PICTURE_SUFFIXES:
-            drawing = loaded.plot(output, pruned=pruned, depth=depth, direction=direction)
-            more = "--depth shows more, and an .html file has them all."
-            files.note_written(output, drawing.note and f"{drawing.note} {more}")
-            return
-        elif suffix in _DOTS:
-            text = loaded.to_dot(pruned, depth=depth, direction=direction)
-        elif suffix in _PAGES:
-            text = loaded.to_html(pruned, depth=depth)
         else:
-            text = f"{loaded.to_text(pruned, depth=depth)}\n"
+            tree = loaded.as_tree("picture, --depth or --unpruned")
+            if suffix in PICTURE_SUFFIXES:
+                drawing = tree.plot(output, pruned=pruned, depth=depth, direction=direction)
+                more = "--depth shows more, and an .html file has them all."
+                files.note_written(output, drawing.note and f"{drawing.note} {more}")
+                return
+            if suffix in _DOTS:
+                text = tree.to_dot(pruned, depth=depth, direction=direction)
+            elif suffix in _PAGES:
+                text = tree.to_html(pruned, depth=depth)
+            else:
+                text = f"{tree.to_text(pruned, depth=depth)}\n"
     if output is None:
         print(text, end="")
     else:

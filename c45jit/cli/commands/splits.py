@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import c45jit
-from c45jit.cli import groups, report
+from c45jit.cli import flags, report
 from c45jit.cli.terminal import showing_progress
 
 
@@ -12,12 +12,12 @@ def splits(
     data: Path,
     /,
     *,
-    node: groups.Whole = 0,
-    unpruned: groups.Unpruned = False,
-    criterion: groups.Name = None,
-    target: groups.Column = None,
-    weight: groups.Column = None,
-    reading: groups.Reading = groups.DEFAULT_READING,
+    node: flags.Whole = 0,
+    unpruned: flags.Unpruned = False,
+    criterion: flags.Name = None,
+    target: flags.ColumnName = None,
+    weight: flags.ColumnName = None,
+    reading: flags.Reading = flags.DEFAULT_READING,
 ) -> None:
     """
     Parameters
@@ -35,7 +35,7 @@ def splits(
     weight
         The column of case weights.
     """
-    from c45jit.loading import load_model
+    from c45jit.loader import load_model
 
     with showing_progress():
         loaded = load_model(model)

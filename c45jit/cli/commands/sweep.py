@@ -1,16 +1,12 @@
 """``c45jit sweep``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import c45jit
-from c45jit.cli import experimenting, groups
+from c45jit.cli import experiment_options, flags
 
-if TYPE_CHECKING:
-    Training = groups.Training
-else:
-    Training = experimenting.training_without("confidence", "min_cases")
-
+Training: Any = experiment_options.training_without("confidence", "min_cases")
 DEFAULT_TRAINING = Training()
 
 
@@ -18,11 +14,11 @@ def sweep(
     data: Path,
     /,
     *,
-    confidence: experimenting.Numbers = None,
-    min_cases: experimenting.Numbers = None,
-    experiment: experimenting.Experiment = experimenting.DEFAULT_EXPERIMENT,
-    roles: groups.Roles = groups.DEFAULT_ROLES,
-    reading: groups.Reading = groups.DEFAULT_READING,
+    confidence: experiment_options.NumberList = None,
+    min_cases: experiment_options.NumberList = None,
+    experiment: experiment_options.Experiment = experiment_options.DEFAULT_EXPERIMENT,
+    roles: flags.Roles = flags.DEFAULT_ROLES,
+    reading: flags.Reading = flags.DEFAULT_READING,
     training: Training = DEFAULT_TRAINING,
 ) -> None:
     """
@@ -39,6 +35,6 @@ def sweep(
         c45jit.sweep,
         data,
         (roles, reading, training),
-        confidence=experimenting.numbers("--confidence", confidence),
-        min_cases=experimenting.numbers("--min-cases", min_cases),
+        confidence=experiment_options.numbers("--confidence", confidence),
+        min_cases=experiment_options.numbers("--min-cases", min_cases),
     )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import c45jit
-from c45jit.cli import files, groups, labelled, report
+from c45jit.cli import case_sets, files, flags, report
 from c45jit.cli.terminal import showing_progress
 
 
@@ -12,12 +12,12 @@ def train(
     /,
     *,
     output: files.Output = None,
-    test: groups.Test = None,
+    test: flags.Test = None,
     tree: bool = True,
-    unpruned: groups.Unpruned = False,
-    roles: groups.Roles = groups.DEFAULT_ROLES,
-    reading: groups.Reading = groups.DEFAULT_READING,
-    training: groups.Training = groups.DEFAULT_TRAINING,
+    unpruned: flags.Unpruned = False,
+    roles: flags.Roles = flags.DEFAULT_ROLES,
+    reading: flags.Reading = flags.DEFAULT_READING,
+    training: flags.Training = flags.DEFAULT_TRAINING,
 ) -> None:
     """
     Parameters
@@ -29,14 +29,14 @@ def train(
     tree
         Whether to print the tree.
     """
-    from c45jit.scoring.evaluation import evaluate
+    from c45jit.batch.evaluation import evaluate
 
     files.check_model_output(output, data, test)
-    groups.check_training(training)
-    cases = labelled.read_sets(data, test, roles, reading)
+    flags.check_training(training)
+    cases = case_sets.read_sets(data, test, roles, reading)
     schema = cases["Training"].schema
     with showing_progress():
-        model = c45jit.train(cases["Training"], **groups.training_keywords(training, schema))
+        model = c45jit.train(cases["Training"], **flags.training_keywords(training, schema))
         if output is not None:
             model.save(output)
         results = {

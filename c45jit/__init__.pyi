@@ -1,0 +1,37 @@
+from .batch.evaluation import evaluate as evaluate
+from .batch.file_predictions import predict_file as predict_file
+from .batch.frame_predictions import predict_frame as predict_frame
+from .criteria import Criterion as Criterion
+from .data import Dataset as Dataset
+from .display.explanation import Explanation as Explanation
+from .errors import C45Error as C45Error
+from .errors import DataError as DataError
+from .errors import ExportError as ExportError
+from .errors import ModelFileError as ModelFileError
+from .errors import OptionError as OptionError
+from .errors import PluginError as PluginError
+from .estimator import C45Classifier as C45Classifier
+from .estimator import C45RulesClassifier as C45RulesClassifier
+from .experiments.comparison import compare as compare
+from .experiments.cross_validation import cv as cv
+from .experiments.importance import importance as importance
+from .experiments.merge import rank_merges as rank_merges
+from .experiments.splits import splits as splits
+from .experiments.sweep import sweep as sweep
+from .hookspecs import hookimpl as hookimpl
+from .io.reader import read as read
+from .io.reader import read_batches as read_batches
+from .loader import load as load
+from .model import Model as Model
+from .options import Options as Options
+from .plugins import register as register
+from .prediction.intervals import Decision as Decision
+from .prediction.intervals import Intervals as Intervals
+from .pruning import Pruner as Pruner
+from .rule_set import RuleSet as RuleSet
+from .schema import Attribute as Attribute
+from .schema import Schema as Schema
+from .training import train as train
+from .tree import Tree as Tree
+
+__version__: str

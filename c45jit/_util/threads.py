@@ -1,0 +1,52 @@
+"""Running GIL-free kernels on several threads. No thread outlives the call that started it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice
+from threading import Event, Lock
+from typing import TypeVar
+
+import numba
+
+Piece = TypeVar("Piece")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """The number of threads that `n_jobs` stands for."""
+    if n_jobs is not None and n_jobs > 0:
+        return int(n_jobs)
+    available: int = numba.config.NUMBA_NUM_THREADS
+    # Asking Numba would start its own pool, which is not safe to fork, unless that runs already.
+    with suppress(ValueError):
+        available = numba.threading_layer() and numba.get_num_threads()
+    return available if n_jobs is None else max(1, available + 1 + int(n_jobs))
+
+
+def share(tasks: Iterable[Piece], work: Callable[[Iterator[Piece]], None], n_threads: int) -> None:
+    """Call `work` on each thread, this one included, with the tasks that it is first to take."""
+    remaining = iter(tasks)
+    if n_threads <= 1:
+        return work(remaining)
+    lock, failed = Lock(), Event()
+
+    def take() -> Iterator[Piece]:
+        while not failed.is_set():
+            with lock:
+                taken = list(islice(remaining, 1))
+            if not taken:
+                return
+            yield taken[0]
+
+    def run() -> None:
+        try:
+            work(take())
+        except BaseException:
+            failed.set()
+            raise
+
+    with ThreadPoolExecutor(n_threads - 1) as pool:
+        others = [pool.submit(run) for _ in range(n_threads - 1)]
+        run()
+        for other in others:
+            other.result()

@@ -1,0 +1,1 @@
+"""Many cases at once: predictions for files and data frames, and evaluation against labels."""

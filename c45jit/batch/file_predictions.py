@@ -1,0 +1,191 @@
+"""Scoring a file of any size into another, a batch at a time."""
+
+import os
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from c45jit.batch.answer_columns import AnswerColumns
+from c45jit.batch.evaluation import count_unseen
+from c45jit.batch.writers import CsvWriter, write_parquet
+from c45jit.data import Dataset
+from c45jit.data.column_roles import Selection, find_columns
+from c45jit.data.columns import Array
+from c45jit.data.notation import tidy_cell
+from c45jit.errors import DataError, OptionError
+from c45jit.io.atomic_files import File, StrPath, atomic_write
+from c45jit.io.output_checks import check_output
+from c45jit.io.reader import name_of, open_source
+from c45jit.io.schema_reader import SchemaReader
+from c45jit.io.source import Request, Source, names_of
+from c45jit.loader import as_model
+from c45jit.model_base import BaseModel
+
+if TYPE_CHECKING:
+    pass
+
+# With many classes the answers are far wider than the input, so they set the size of a batch.
+_CELLS_AT_ONCE = 2**21
+_GROUP_ROWS = 2**18
+_FEW_CLASSES = 100
+_PARQUET_SUFFIXES = (".parquet", ".pq")
+_UNWRITTEN_SUFFIXES = (".xlsx", ".xls", ".ods", ".arff", ".json", ".gz", ".zip")
+
+
+@dataclass(frozen=True)
+class PredictionReport:
+    """What `predict_file` met.
+
+    Attributes
+    ----------
+    n_rows
+        The rows read, each of which gave one row of output.
+    unseen
+        By column, the cells whose value training never saw. They counted as unknown.
+    n_escaped
+        The cells of CSV output that were given a ``'`` to keep them text.
+    encoding
+        The input's encoding, if it was text.
+    """
+
+    n_rows: int
+    unseen: dict[str, int]
+    n_escaped: int
+    encoding: str | None
+
+
+def predict_file(
+    model: BaseModel | StrPath,
+    data: File,
+    output: File,
+    *,
+    proba: bool = False,
+    intervals: bool = False,
+    leaf: bool = False,
+    keep: Selection = None,
+    raw: bool = False,
+    pruned: bool = True,
+    target: Hashable = None,
+    format: str | None = None,
+    **reading: Any,
+) -> PredictionReport:
+    """Classify each row of a file and write the answers in the same order, in bounded memory.
+
+    Parameters
+    ----------
+    model
+        A model, a rule set or a fitted estimator, or the file that holds one.
+    data
+        Anything that `c45jit.read` takes. Only the columns that are tested or kept are read.
+    output
+        A file, which appears whole or not at all, or a binary stream. It is Parquet if its name
+        ends in .parquet, tab-separated for .tsv, and otherwise CSV.
+    proba
+        Add ``proba_CLASS`` for each class.
+    intervals
+        Add ``certainty_CLASS``, ``low_CLASS`` and ``high_CLASS``, as `Model.predict_intervals`.
+    leaf
+        Add ``leaf``, the node that `Model.apply` gives. For a rule set add ``rule``, the number of
+        the rule that decides, or 0 for the default.
+    keep
+        Input columns to copy, unchanged, in front of the answers.
+    raw
+        Leave alone the text in CSV output that a spreadsheet would run as a formula.
+    pruned
+        Whether to use the pruned tree.
+    target
+        The column of labels or ids to pass over, where columns are matched by position.
+    format, **reading
+        The keywords of `c45jit.read` that say how cells are read, such as `encoding`.
+    """
+    is_path = isinstance(output, str | os.PathLike)
+    path = os.path.expanduser(output) if isinstance(output, str | os.PathLike) else ""
+    suffix = os.path.splitext(path)[1].lower()
+    if suffix in _UNWRITTEN_SUFFIXES:
+        raise OptionError(f"Predictions cannot be written as {suffix}. Use .csv, .tsv or .parquet.")
+    check_output(path or output, data, model if isinstance(model, str | os.PathLike) else None)
+    loaded = as_model(model)
+    wanted = AnswerColumns(loaded, proba, intervals, leaf, pruned)
+    request = Request(name_of(data), loaded.schema.unmerged, target, streaming=True, **reading)
+    n_escaped = 0
+    with open_source(data, request, format) as source:
+        file_pass = _FilePass(source, request, wanted, keep)
+        opened: Any = atomic_write(path) if is_path else nullcontext(output)
+        with opened as file:
+            if suffix in _PARQUET_SUFFIXES:
+                group_rows = min(file_pass.rows_at_once, _GROUP_ROWS)
+                write_parquet(file, file_pass.schema, file_pass.frames(), group_rows)
+            else:
+                writer = CsvWriter(file, "\t" if suffix == ".tsv" else ",", raw=raw)
+                if len(file_pass.schema) == 1 and len(wanted.labels) <= _FEW_CLASSES:
+                    writer.write_labels(wanted.labels, file_pass.label_indices())
+                else:
+                    writer.write(file_pass.schema, file_pass.frames())
+                n_escaped = writer.n_escaped
+    return PredictionReport(file_pass.n_rows, dict(file_pass.unseen), n_escaped, source.encoding)
+
+
+class _FilePass:
+    """One pass over an open file. `schema` is that of its frames of kept columns and answers."""
+
+    def __init__(
+        self, source: Source, request: Request, wanted: AnswerColumns, keep: Selection
+    ) -> None:
+        self._source, self._wanted = source, wanted
+        schema = wanted.model.schema
+        self._reader = SchemaReader(source, request, schema, wanted.needed, labelled=False)
+        names = names_of(source, request)
+        try:
+            self._kept = sorted(find_columns(names, keep, "one to keep"))
+        except DataError as error:
+            raise request.error(str(error)) from None
+        self._kept_names = [names[position] for position in self._kept]
+        wanted.refuse_clashes(self._kept_names)
+        dtypes = source.dtypes or [pl.String] * len(names)
+        answers = wanted.frame(wanted.no_answers()).schema
+        self.schema = pl.Schema({names[i]: dtypes[i] for i in self._kept} | answers)
+        self.rows_at_once = max(1, _CELLS_AT_ONCE // len(self.schema))
+        self.n_rows = 0
+        self.unseen: Counter[str] = Counter()
+
+    def label_indices(self) -> Iterator[Array]:
+        return (self._wanted.answers(cases)[0] for cases, _ in self._batches())
+
+    def frames(self) -> Iterator[pl.DataFrame]:
+        for cases, kept in self._batches():
+            for start in range(0, len(cases), self.rows_at_once):
+                rows = slice(start, min(start + self.rows_at_once, len(cases)))
+                answers = self._wanted.frame(self._wanted.answers(_sliced(cases, rows)))
+                yield pl.DataFrame([*(column[rows] for column in kept), *answers])
+
+    def _batches(self) -> Iterator[tuple[Dataset, list[pl.Series]]]:
+        for batch in self._source.batches(self._reader.roles, self._kept):
+            cases = self._reader.convert(batch)
+            self.n_rows += len(cases)
+            self.unseen.update(count_unseen(cases))
+            yield cases, list(map(self._as_written, self._kept_names, batch.kept))
+
+    def _as_written(self, name: str, cells: Sequence[Any] | pl.Series) -> pl.Series:
+        """A kept column with its stored type, or else as the text of its cells."""
+        source = self._source
+        if source.dtypes is not None:
+            return pl.Series(name, cells)
+        column = pl.Series(name, cells, pl.String)
+        if source.tidy is not tidy_cell:
+            # In C4.5 and ARFF files, padding, escapes and a last period are syntax and not text.
+            column = column.str.strip_chars()
+            marked = column.filter(column.str.contains(r"\x01|\.$")).unique().to_list()
+            if marked:
+                tidied = pl.Series([source.tidy(cell) for cell in marked], dtype=pl.String)
+                column = column.replace(marked, tidied.fill_null("?"))
+        return column.replace("", None)
+
+
+def _sliced(cases: Dataset, rows: slice) -> Dataset:
+    """Some rows, without the copy that `Dataset.take` makes."""
+    columns = (None if column is None else column[rows] for column in cases.columns)
+    return Dataset(cases.schema, columns, None, n_rows=rows.stop - rows.start)

@@ -1,0 +1,118 @@
+"""Adding a model's answers to a data frame, eagerly, lazily or by partition."""
+
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import polars as pl
+
+from c45jit.batch.answer_columns import LABEL_COLUMN, AnswerColumns
+from c45jit.data.column_matching import locate
+from c45jit.data.columns import Array
+from c45jit.data.table import is_a, open_table
+from c45jit.errors import OptionError
+from c45jit.loader import as_model
+from c45jit.model_base import BaseModel
+
+if TYPE_CHECKING:
+    pass
+
+Frame = TypeVar("Frame")
+
+
+def predict_frame(
+    model: BaseModel,
+    frame: Frame,
+    *,
+    proba: bool = False,
+    intervals: bool = False,
+    leaf: bool = False,
+    pruned: bool = True,
+) -> Frame:
+    """Return a frame of the same kind, with the answers as more columns.
+
+    Parameters
+    ----------
+    model
+        A model, a rule set or a fitted estimator.
+    frame
+        A polars DataFrame or LazyFrame, a pandas or Dask DataFrame, or an Arrow Table or
+        RecordBatch. A lazy one stays lazy, and is scored a batch or a partition at a time.
+    proba, intervals, leaf, pruned
+        As for `predict_file`.
+    """
+    wanted = AnswerColumns(as_model(model), proba, intervals, leaf, pruned)
+    for library, kind, add_answers in _KINDS:
+        if is_a(frame, library, kind):
+            return add_answers(frame, wanted)  # type: ignore[no-any-return]
+    raise OptionError(
+        f"predict_frame takes a polars, pandas, Dask or Arrow table, not a {type(frame).__name__}. "
+        "For an array use Model.predict, and for a file predict_file."
+    )
+
+
+def _needed_columns(no_rows: Any, wanted: AnswerColumns) -> list[int]:
+    """The positions of the columns to score by. Faults in the names show here, before any work."""
+    table, schema = open_table(no_rows), wanted.model.schema
+    wanted.refuse_clashes(table.names or ())
+    found = locate(table, schema.unmerged, schema.sources(wanted.needed))
+    return list(found if schema.named else range(table.n_columns))
+
+
+def _to_polars(frame: pl.DataFrame, wanted: AnswerColumns) -> pl.DataFrame:
+    wanted.refuse_clashes(frame.columns)
+    return frame.hstack(wanted.frame(wanted.answers(frame)))
+
+
+def _to_lazy(frame: pl.LazyFrame, wanted: AnswerColumns) -> pl.LazyFrame:
+    def answer(rows: pl.Series) -> pl.Series:
+        return wanted.frame(wanted.answers(rows.struct.unnest())).to_struct()
+
+    needed = _needed_columns(frame.collect_schema().to_frame(), wanted)
+    dtype = pl.Struct(wanted.frame(wanted.no_answers()).schema)
+    # As an expression, it lets polars skip the columns that nothing goes on to use.
+    answers = pl.struct(pl.nth(needed or [0])).map_batches(answer, dtype, is_elementwise=True)
+    return frame.with_columns(answers.alias(LABEL_COLUMN)).unnest(LABEL_COLUMN)
+
+
+def _to_arrow(table: Any, wanted: AnswerColumns) -> Any:
+    import pyarrow as pa
+
+    wanted.refuse_clashes(table.schema.names)
+    indices, *others = wanted.answers(table)
+    labels = pa.array(wanted.labels.to_list()).take(indices)
+    for name, column in zip(wanted.names, [labels, *map(pa.array, others)], strict=True):
+        table = table.append_column(name, column)
+    return table
+
+
+def _to_pandas(frame: Any, wanted: AnswerColumns) -> Any:
+    wanted.refuse_clashes(frame.columns)
+    return _beside(frame, wanted, wanted.answers(frame))
+
+
+def _beside(frame: Any, wanted: AnswerColumns, answers: list[Array]) -> Any:
+    import pandas as pd
+
+    columns = [pd.Index(wanted.model.schema.classes).take(answers[0]), *answers[1:]]
+    added = pd.DataFrame(dict(zip(wanted.names, columns, strict=True)), frame.index)
+    return pd.concat([frame, added], axis=1)
+
+
+def _to_dask(frame: Any, wanted: AnswerColumns) -> Any:
+    from dask.dataframe.utils import make_meta
+    from dask.delayed import delayed
+
+    no_rows = make_meta(frame)
+    _needed_columns(no_rows, wanted)
+    meta = _beside(no_rows, wanted, wanted.no_answers())
+    # As a task of its own, the model goes to each worker once and not with each partition.
+    return frame.map_partitions(_to_pandas, delayed(wanted, traverse=False), meta=meta)
+
+
+_KINDS: list[tuple[str, str, Any]] = [
+    ("polars", "DataFrame", _to_polars),
+    ("polars", "LazyFrame", _to_lazy),
+    ("pandas", "DataFrame", _to_pandas),
+    ("dask.dataframe", "DataFrame", _to_dask),
+    ("pyarrow", "Table", _to_arrow),
+    ("pyarrow", "RecordBatch", _to_arrow),
+]

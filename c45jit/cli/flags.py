@@ -1,0 +1,198 @@
+"""The groups of options that commands share."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import asdict, dataclass, fields, make_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Group, Parameter, Token
+
+import c45jit
+from c45jit.cli.files import file_at, name_of
+from c45jit.errors import DataError, OptionError
+from c45jit.options import Options
+
+if TYPE_CHECKING:
+    from c45jit.data import Dataset
+    from c45jit.schema import Schema
+
+
+def _whole(_: Any, tokens: Sequence[Token]) -> int:
+    # Left to itself, the parser rounds 0.6 to 1.
+    try:
+        return int(tokens[0].value)
+    except ValueError:
+        raise ValueError(f'"{tokens[0].value}" is not a whole number.') from None
+
+
+WHOLE = Parameter(converter=_whole, metavar="N")
+Whole = Annotated[int, WHOLE]
+WholeOrNone = Annotated[int | None, WHOLE]
+Number = Annotated[float, Parameter(metavar="NUMBER")]
+Name = Annotated[str | None, Parameter(metavar="NAME")]
+Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
+ColumnNames = Annotated[list[str] | None, Parameter(metavar="COLUMN")]
+ColumnName = Annotated[str | None, Parameter(metavar="COLUMN")]
+ColumnGroups = Annotated[list[str] | None, Parameter(metavar="A,B")]
+Test = Annotated[
+    Path | None, Parameter(metavar="DATA", help="A second table to measure errors on.")
+]
+Unpruned = Annotated[Flag, Parameter(help="Use the tree as it was before pruning.")]
+
+
+@Parameter(name="*", group=Group("Reading", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How a file's cells are read.
+
+    Parameters
+    ----------
+    unknown
+        Text that marks an unknown value. Repeat it for several.
+    header
+        Whether the first row holds the columns' names.
+    encoding
+        The text encoding, such as cp1251.
+    separator
+        The character between cells, or the word tab.
+    decimal
+        The decimal mark: a point or a comma.
+    date_order
+        Whether the day or the month comes first in a date.
+    sheet
+        The sheet of a workbook.
+    format
+        csv, c45, arff, xlsx or parquet, if the file's name does not say.
+    """
+
+    unknown: Annotated[list[str] | None, Parameter(metavar="TEXT", allow_leading_hyphen=True)] = (
+        None
+    )
+    header: bool | None = None
+    encoding: Name = None
+    separator: Annotated[str | None, Parameter(metavar="CHAR")] = None
+    decimal: Annotated[str | None, Parameter(metavar="CHAR")] = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    sheet: Name = None
+    format: Name = None
+
+    def read(self, path: Path, **keywords: Any) -> "Dataset":
+        """Read a file, or standard input for "-", with these options."""
+        return c45jit.read(file_at(path), **asdict(self), **keywords)
+
+    def read_labelled(self, path: Path, schema: "Schema", **keywords: Any) -> "Dataset":
+        """Read cases as a model's schema has them, and refuse a table without labels."""
+        cases = self.read(path, schema=schema, **keywords)
+        if not len(cases):
+            raise DataError(f"{name_of(path)}: the table has no cases.")
+        if cases.labels is None:
+            raise DataError(
+                f'{name_of(path)}: the table has no labels. Add the column "{schema.target}", or '
+                "name the one that holds them with --target."
+            )
+        return cases
+
+
+@Parameter(name="*", group=Group("Columns", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    """What a table's columns are for, where no model says so yet.
+
+    Parameters
+    ----------
+    target
+        The column of labels. The default is the last.
+    nominal
+        A column whose numbers are only codes. Repeat it for several.
+    ignore
+        A column that the tree must not test. Repeat it for several.
+    weight
+        The column of case weights.
+    merge
+        Nominal columns to join into one attribute. Repeat it for several such attributes.
+    """
+
+    target: ColumnName = None
+    nominal: ColumnNames = None
+    ignore: ColumnNames = None
+    weight: ColumnName = None
+    merge: ColumnGroups = None
+
+    @property
+    def labelling(self) -> dict[str, str | None]:
+        """The roles that a model's schema does not settle."""
+        return {"target": self.target, "weight": self.weight}
+
+    def read(self, path: Path, reading: Reading) -> "Dataset":
+        """Read training cases, with their columns in these roles."""
+        data = reading.read(path, nominal=self.nominal, ignore=self.ignore, **self.labelling)
+        for names in split_groups(self.merge) or ():
+            data = data.merge(names)
+        return data
+
+
+def split_groups(groups: list[str] | None) -> list[list[str]] | None:
+    """The names in each A,B."""
+    return [[name.strip() for name in names.split(",")] for names in groups] if groups else None
+
+
+def _text_option(metavar: str, summary: str, kind: Any = str) -> Any:
+    return Annotated[kind, Parameter(metavar=metavar, help=summary)]
+
+
+# The options that take objects in Python, and so need another form here.
+_AS_TEXT = {
+    "criterion": _text_option("NAME", "How tests are scored: NAME, or NAME:PARAMETER=VALUE."),
+    "pruning": _text_option("NAME", "How the tree is pruned. `c45jit plugins` lists the names."),
+    "class_weight": _text_option(
+        "LABEL=WEIGHT", "A class's weight; repeat it for several. Or: balanced.", list[str] | None
+    ),
+}
+_BY_TYPE: dict[Any, Any] = {bool: Flag, float: Number, int | None: WholeOrNone}
+
+
+def training_without(*names: str) -> Any:
+    """The group of training options, less those that a command takes in another form."""
+    kept = [
+        (each.name, _AS_TEXT.get(each.name) or _BY_TYPE.get(each.type, each.type), each.default)
+        for each in fields(Options)
+        if each.name not in names
+    ]
+    namespace = {"__doc__": Options.__doc__, "__module__": __name__}
+    made = make_dataclass("Training", kept, namespace=namespace, frozen=True, kw_only=True)
+    return Parameter(name="*", group=Group("Training", sort_key=3))(made)
+
+
+Training: Any = training_without()
+DEFAULT_READING, DEFAULT_ROLES, DEFAULT_TRAINING = Reading(), Roles(), Training()
+
+
+def check_training(training: Training) -> None:
+    """Refuse a bad value or a misspelt plugin, before time is spent on reading."""
+    from c45jit.training import Trainer
+
+    Trainer(Options(**{k: v for k, v in asdict(training).items() if k != "class_weight"}))
+
+
+def training_keywords(training: Training, schema: "Schema") -> dict[str, Any]:
+    """Return the keywords for `train`, with the classes of `schema` in place of their text."""
+    keywords = asdict(training)
+    if (entries := keywords["class_weight"]) is not None:
+        balanced = entries == ["balanced"]
+        keywords["class_weight"] = "balanced" if balanced else _class_weights(entries, schema)
+    return keywords
+
+
+def _class_weights(entries: Iterable[str], schema: "Schema") -> dict[Hashable, float]:
+    label_of = {str(label): label for label in schema.classes}
+    weights = {}
+    for entry in entries:
+        text, _, weight = entry.rpartition("=")
+        try:
+            weights[label_of[text]] = float(weight)
+        except (KeyError, ValueError):
+            raise OptionError(
+                f'--class-weight is "{entry}", but it must be "balanced", or a class and its '
+                f'weight, such as "{schema.classes[0]}=2".'
+            ) from None
+    return weights

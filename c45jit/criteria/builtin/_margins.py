@@ -1,0 +1,25 @@
+"""Sums for criteria of a table. Numba compiles these loops far sooner than NumPy's methods."""
+
+from c45jit.kernels.common.dtypes import FloatGrid, Floats
+
+
+def row_sum(table: FloatGrid, row: int) -> float:
+    total = 0.0
+    for column in range(table.shape[1]):
+        total += table[row, column]
+    return total
+
+
+def column_sum(table: FloatGrid, column: int) -> float:
+    total = 0.0
+    for row in range(table.shape[0]):
+        total += table[row, column]
+    return total
+
+
+def known_share(known: float, unknown: Floats) -> float:
+    """What C4.5 discounts a score by: the share of the weight whose value is known."""
+    total = known
+    for c in range(len(unknown)):
+        total += unknown[c]
+    return known / total

@@ -1,0 +1,155 @@
+"""A criterion as the kernels take it: its look-up tables, and a thread's scratch for searching."""
+
+import math
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from c45jit._util.memory import sparsely_used
+from c45jit.criteria.criterion import SWITCHES, Criterion
+from c45jit.criteria.machine_code import Formula
+from c45jit.criteria.spot_checks import probe
+from c45jit.kernels.common.dtypes import Floats
+from c45jit.kernels.common.radix_sort import N_BUCKETS
+from c45jit.kernels.splitting import curves, cut_scores
+from c45jit.kernels.splitting.list_scan import CHUNK
+from c45jit.kernels.splitting.search_state import (
+    BAD_FINISH,
+    BAD_TERM,
+    CUT,
+    EDGE,
+    SOUND,
+    Bins,
+    Calls,
+    CutScan,
+    NodeTotals,
+    Scorer,
+    Search,
+    Totals,
+)
+
+_SHORTEST_TABLE, _LONGEST_TABLE = 1 << 12, 1 << 22
+
+
+class Searcher:
+    """A checked criterion, ready for nodes of up to a given whole weight."""
+
+    def __init__(self, criterion: Criterion, n_classes: int, whole_weight: float) -> None:
+        self.formula, self.n_classes = criterion.compile(), n_classes
+        probe(self.formula, n_classes, criterion.epsilon, criterion.convex)
+        step = 1 << max(0, int(whole_weight).bit_length() - 3)  # similar sizes share their tables
+        length = min(max((int(whole_weight) // step + 1) * step, _SHORTEST_TABLE), _LONGEST_TABLE)
+        switches = tuple(bool(getattr(criterion, switch)) for switch in SWITCHES)
+        self.scorer = _make_scorer(self.formula, length, switches, criterion.epsilon)
+
+    def make_search(self, n_rows: int, most_values: int, min_cases: float, row_bits: int) -> Search:
+        """Scratch for one thread. Most of it is never touched, and so takes no memory."""
+        n_classes, n_bins = self.n_classes, most_values + 2
+        dist, known, unknown, left, handed = np.empty((5, n_classes))
+        table = np.empty((n_bins + n_classes) * n_classes if self.formula.is_table else 0)
+        return Search(
+            scorer=self.scorer,
+            min_cases=min_cases,
+            row_bits=row_bits,
+            rank_shift=row_bits + (n_classes - 1).bit_length(),
+            node=NodeTotals(dist=dist, classes=np.empty(n_classes + 1, np.int32)),
+            known=Totals(dist=known),
+            unknown=Totals(dist=unknown),
+            cuts=CutScan(
+                left=left,
+                ties=sparsely_used(2 * n_rows + 2, CUT),
+                memo=np.empty(3 * n_classes),
+                whole_counts=np.empty(2 * n_classes, np.int64),
+                edges=np.empty(n_rows // 8 + 4, EDGE),
+                intervals=np.empty(n_rows // 2 + 16, np.int32),
+            ),
+            bins=Bins(
+                rows=np.empty(n_bins, np.int32),
+                codes=np.empty(n_bins, np.int32),
+                weights=np.empty(n_bins),
+                worths=np.empty(2 * n_bins),
+                histogram=np.empty(n_bins * n_classes),
+            ),
+            calls=Calls(table=table, unknown=handed),
+            spare=np.empty(n_rows + 8, np.int64),
+            case_codes=np.empty(n_rows, np.int32),
+            buckets=np.empty(N_BUCKETS, np.int32),
+        )
+
+    def raise_failure(self, search: Search) -> None:
+        """If a kernel got no number from the criterion, call it again for the reason."""
+        if search.calls.failure == SOUND:
+            return
+        if search.calls.failure == BAD_TERM:
+            self.formula.call(0, search.calls.failed_n)
+        elif search.calls.failure == BAD_FINISH:
+            self.formula.call(1, search.calls.failed_n, search.calls.failed_s)
+        else:
+            table = search.calls.table.reshape(-1, self.n_classes)[: int(search.calls.failed_n)]
+            self.formula.call(0, table, search.calls.unknown)
+        raise self.formula.error("raised an error or gave NaN, though not when asked again.")
+
+
+@cache
+def _logs() -> Floats:
+    return np.log2(np.maximum(np.arange(_SHORTEST_TABLE), 1.0))
+
+
+@lru_cache(maxsize=8)
+def _make_scorer(
+    formula: Formula, length: int, switches: tuple[bool, ...], epsilon: float
+) -> Scorer:
+    scorer = Scorer(
+        params=formula.params,
+        logs=_logs(),
+        epsilon=epsilon,
+        **dict[str, Any](zip(SWITCHES, switches, strict=True)),
+    )
+    if formula.is_table:
+        (scorer.table_address,) = formula.addresses
+        return scorer
+    scorer.term_address, scorer.finish_address = formula.addresses
+    scorer.terms, scorer.bases, scorer.slopes = tables = np.zeros((3, length))
+    cut_scores.tabulate(scorer, np.arange(1.0, length), *tables[:, 1:])
+    if not np.isfinite(scorer.terms).all():
+        formula.call(0, float(np.isfinite(scorer.terms).argmin()))
+    scorer.rises = np.diff(scorer.terms)
+    is_linear = _is_linear(formula, scorer)
+    if not is_linear:
+        scorer.bases = scorer.slopes = np.empty(0)
+    _fit_curves(scorer, is_linear)
+    return scorer
+
+
+def _fit_curves(scorer: Scorer, is_linear: bool) -> None:
+    weights = curves.sample_points()
+    terms, bases, slopes = values = np.empty((3, *weights.shape))
+    cut_scores.tabulate(scorer, weights.ravel(), *values.reshape(3, -1))
+    if (term_curve := curves.fit(terms, np.abs(terms).max(axis=1, keepdims=True))) is None:
+        return
+    scorer.term_curve = term_curve
+    if not is_linear:
+        return
+    is_constant = np.allclose(slopes, scorer.slopes[1], rtol=1e-12, atol=0)
+    base_curve = curves.fit(bases, weights)
+    slope_curve = np.empty(0) if is_constant else curves.fit(slopes, 0.0)
+    if base_curve is not None and slope_curve is not None:
+        scorer.base_curve, scorer.slope_curve = base_curve, slope_curve
+
+
+def _is_linear(formula: Formula, scorer: Scorer) -> bool:
+    """Whether the tabulated lines give what `finish` gives, from pure to very mixed counts."""
+    if not np.isfinite(scorer.bases).all():
+        return False
+    # A scan keeps running sums, where rounding in a steep term would drown the small counts.
+    if abs(scorer.terms[CHUNK] * scorer.slopes[1]) > 1e6 * CHUNK:
+        return False
+    generator = np.random.default_rng(0)
+    for trial, size in enumerate(np.geomspace(2, len(scorer.terms) - 1, 48)):
+        n, shares = int(size), generator.random(2 + trial % 3 * trial) ** (1 + trial % 4)
+        s = float(scorer.terms[generator.multinomial(n, shares / shares.sum())].sum())
+        line = scorer.bases[n] + scorer.slopes[n] * s
+        if not math.isclose(line, formula.call(1, float(n), s), rel_tol=1e-12, abs_tol=1e-12 * n):
+            return False
+    return True

@@ -1,0 +1,74 @@
+"""Finding the columns that a user names: the target, the weight, the nominal and the ignored."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from c45jit.data import limits
+from c45jit.data.column_matching import absent
+from c45jit.data.table import Table, refuse_duplicates
+from c45jit.errors import DataError
+
+# One column or several, each by name or by position.
+Selection = Hashable | Iterable[Hashable]
+
+
+def column_names(table: Table) -> Sequence[str]:
+    """A table's own names, which must be distinct, or x0, x1, …."""
+    limits.check_shape(table.n_rows, table.n_columns)
+    if table.names is None:
+        return numbered_names(table.n_columns)
+    refuse_duplicates(table.names)
+    return table.names
+
+
+def find_columns(names: Sequence[str], selection: Any, role: str) -> set[int]:
+    """The positions of the selected columns. A number is a position unless it is a name."""
+    if selection is None:
+        return set()
+    position_of = dict(zip(names, range(len(names)), strict=True))
+    single = not isinstance(selection, Iterable) or isinstance(selection, str)
+    if single or (isinstance(selection, tuple) and str(selection) in position_of):
+        selection = [selection]
+    keys = list(selection)
+    if len(keys) == len(names) and all(isinstance(key, bool | np.bool_) for key in keys):
+        return {position for position, chosen in enumerate(keys) if chosen}
+    positions = set()
+    for key in keys:
+        is_number = isinstance(key, int | np.integer) and not isinstance(key, bool)
+        if str(key) in position_of:
+            positions.add(position_of[str(key)])
+        elif is_number and -len(names) <= key < len(names):
+            positions.add(int(key) % len(names))
+        else:
+            raise absent(key, names, f"given as {role}")
+    return positions
+
+
+def find_target(names: Sequence[str], target: Hashable, ignore: Selection, weight: Any) -> int:
+    """The position of the target: by default, the last column that has no other role."""
+    taken = find_columns(names, ignore, "one to ignore") | find_weight(names, weight)
+    if target is None:
+        free = set(range(len(names))) - taken
+        if not free:
+            raise DataError("The table has no column left to be the target.")
+        return max(free)
+    (position,) = find_columns(names, [target], "the target")
+    if position in taken:
+        raise DataError(f'The target "{names[position]}" cannot also be ignored or the weight.')
+    return position
+
+
+def find_weight(names: Sequence[str], weight: Any) -> set[int]:
+    """The position of the weight column, if `weight` names one."""
+    if isinstance(weight, str | int | np.integer):
+        return find_columns(names, [weight], "the weight")
+    return set()
+
+
+@lru_cache(maxsize=8)
+def numbered_names(n_columns: int) -> tuple[str, ...]:
+    """What the columns of an array are called."""
+    return tuple(f"x{position}" for position in range(n_columns))

@@ -1,0 +1,140 @@
+"""What a column becomes in training: an attribute, the classes, or the weights."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from c45jit.data import limits
+from c45jit.data.columns import (
+    EXACT_INTEGERS,
+    TIME_DTYPES,
+    UNKNOWN,
+    Array,
+    Coded,
+    Column,
+    ColumnError,
+    Numbers,
+    recode,
+    to_coded,
+    used_codes,
+)
+from c45jit.data.table import SpelledNumbers
+from c45jit.errors import DataError
+from c45jit.schema import Attribute
+
+# A target with more distinct numbers than this, some of them fractional, is a measurement.
+MAX_FRACTIONAL_CLASSES = 20
+
+
+def describe(name: str, column: Column, *, nominal: bool) -> tuple[Attribute, Array]:
+    """The attribute that a column stands for, and its numbers or codes."""
+    if isinstance(column, SpelledNumbers) and not nominal:
+        column = column.numbers()
+    if isinstance(column, Numbers):
+        if not nominal:
+            _refuse_rounding(column)
+            return Attribute(name, "continuous", (), column.unit), column.filled()
+        codes, values, _ = to_coded(column)
+        # Codes often come as floats only because they share an array with measurements.
+        values = tuple(int(v) if isinstance(v, float) and v.is_integer() else v for v in values)
+    else:
+        if not nominal and not column.declared:
+            _refuse_numbers_as_values(column.values)
+        codes, values = _in_order(column)
+    limits.check_values(len(values), name)
+    return Attribute(name, "nominal", values), codes
+
+
+def describe_target(name: str, column: Column) -> tuple[tuple[Hashable, ...], Array]:
+    """The classes, and each row's class index (negative where the label is missing)."""
+    codes, classes = _in_order(to_coded(column))
+    if isinstance(column, Numbers) and float in map(type, classes[:1]):
+        numbers = np.array(classes)
+        if np.isinf(numbers).any():
+            raise DataError(f'The target "{name}" contains infinity, which is not a class.')
+        many = len(classes) > min(MAX_FRACTIONAL_CLASSES, max(5, len(codes) // 2))
+        if many and (numbers % 1).any():
+            raise DataError(
+                f'The target "{name}" looks continuous: it has {len(classes):,} distinct numbers, '
+                f"such as {numbers[numbers % 1 != 0][0]}. C4.5 is a classifier. Choose another "
+                "target, or group the numbers into classes. If they are codes, make them text "
+                "(in a file, list the target as nominal)."
+            )
+    if isinstance(column, Numbers) and column.unit in TIME_DTYPES:
+        classes = tuple(np.array(classes, TIME_DTYPES[column.unit]).tolist())
+    limits.check_classes(len(classes), len(codes), name)
+    return classes, codes.astype(np.int32, copy=False)
+
+
+def describe_weights(column: Column) -> Array:
+    """Case weights as float64."""
+    if isinstance(column, SpelledNumbers):
+        column = column.numbers()
+    if isinstance(column, Coded) and column.values == (False, True):
+        column = Numbers(column.codes)
+    if isinstance(column, Coded) or column.unit not in ("float32", "float64"):
+        raise ColumnError("gives the weights, so it must hold numbers.")
+    weights = np.ascontiguousarray(column.filled(), np.float64)
+    if len(weights) and not (weights.min() >= 0 and weights.max() < np.inf):
+        row = int(np.argmin((weights >= 0) & (weights < np.inf)))
+        raise ColumnError(
+            f"gives row {row + 1} the weight {weights[row]}. "
+            "A weight must be known, finite and not negative."
+        )
+    return weights
+
+
+def _in_order(column: Coded) -> tuple[Array, tuple[Hashable, ...]]:
+    """Declared values as they are; others sorted, and only those that occur."""
+    codes = column.codes
+    values: tuple[Any, ...] = column.values
+    if column.declared:
+        return codes, values
+    used = used_codes(codes, len(values)).nonzero()[0].tolist()
+    try:
+        used.sort(key=values.__getitem__)
+    except TypeError:
+        used.sort(key=lambda code: (isinstance(values[code], str), values[code]))
+    new_codes = np.full(len(values), UNKNOWN)
+    new_codes[used] = np.arange(len(used))
+    return recode(codes, new_codes), tuple(map(values.__getitem__, used))
+
+
+def _refuse_numbers_as_values(values: tuple[Hashable, ...]) -> None:
+    types = set(map(type, values))
+    if types.isdisjoint((int, float)):
+        return
+    if str not in types:
+        raise _rounding_error()
+    word = next(value for value in values if isinstance(value, str))
+    raise ColumnError(
+        f'mixes numbers with text, such as "{word}". If that marks an unknown value, replace it '
+        "by None. If the numbers are only codes, list the column in nominal=."
+    )
+
+
+def _refuse_rounding(column: Numbers) -> None:
+    """Thresholds are float64, so it must tell the column's integers apart."""
+    array, unit, missing = column
+    if unit == "float64" and may_round(array):
+        distinct = np.unique(array if missing is None else array[~missing])
+        if not np.diff(distinct.astype(np.float64)).all():
+            raise _rounding_error()
+
+
+def may_round(array: Array) -> bool:
+    """Whether an array has integers beyond those that float64 holds exactly."""
+    if array.itemsize < 8 or array.dtype.kind == "f" or not array.size:
+        return False
+    # One pass settles the usual case, in which nothing is negative.
+    if array.view(np.uint64).max() <= EXACT_INTEGERS:
+        return False
+    return bool(array.max() > EXACT_INTEGERS or array.min() < -EXACT_INTEGERS)
+
+
+def _rounding_error() -> ColumnError:
+    return ColumnError(
+        "has integers so large and so close that float64 cannot tell them apart. Subtract an "
+        "offset from them or, if they are identifiers, make the column nominal or ignore it."
+    )

@@ -1,0 +1,56 @@
+"""The largest tables and models. Past these, a refusal beats an exhausted memory."""
+
+from c45jit.errors import DataError
+from c45jit.kernels.common.dtypes import NODE
+
+MAX_ROWS = 2**27
+MAX_COLUMNS = 100_000
+MAX_CLASSES = 10_000
+MAX_VALUES = 2**24
+MAX_TREE_BYTES = 2**32
+# Room for a pruned and an unpruned tree at the limit, and for the schema.
+MAX_MODEL_FILE_BYTES = 10 * 2**30
+# Kernels need rows² × classes, each rounded up to a power of two, to fit in this many bits.
+_KEY_BITS = 62
+
+
+def check_shape(n_rows: int, n_columns: int) -> None:
+    """Refuse a table that is too long or too wide to train on."""
+    if n_rows > MAX_ROWS:
+        raise DataError(
+            f"The table has {n_rows:,} rows, and the limit is {MAX_ROWS:,}. Train on a sample."
+        )
+    if n_columns > MAX_COLUMNS:
+        raise DataError(
+            f"The table has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Check that each case is a row, or select some columns."
+        )
+
+
+def check_classes(n_classes: int, n_rows: int, target: str) -> None:
+    """Refuse more classes than a table of this length can have."""
+    limit = min(MAX_CLASSES, 2 ** (_KEY_BITS - 2 * (n_rows - 1).bit_length()))
+    if n_classes > limit:
+        raise DataError(
+            f'The target "{target}" has {n_classes:,} classes, and the limit for {n_rows:,} rows '
+            f"is {limit:,}. Check that it is the right column, or merge rare classes."
+        )
+
+
+def check_tree(n_nodes: int, n_classes: int) -> None:
+    """Refuse to go on with a tree whose nodes and class weights take too much memory."""
+    if n_nodes * (NODE.itemsize + 8 * n_classes) > MAX_TREE_BYTES:
+        raise DataError(
+            f"The tree has reached {n_nodes:,} nodes of {n_classes:,} classes, which is over the "
+            f"limit of {MAX_TREE_BYTES / 2**30:g} GB. Raise min_cases, set max_depth, or merge "
+            "rare classes."
+        )
+
+
+def check_values(n_values: int, name: str) -> None:
+    """Refuse a nominal attribute with too many values."""
+    if n_values > MAX_VALUES:
+        raise DataError(
+            f'Column "{name}" has {n_values:,} distinct values, and the limit is {MAX_VALUES:,}. '
+            "If it identifies rows, ignore it."
+        )

@@ -1,0 +1,176 @@
+"""The weighted, encoded cases that a tree is grown and pruned on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from c45jit._util.memory import enlarged
+from c45jit._util.threads import thread_count
+from c45jit.data import Dataset
+from c45jit.data.encoder import Encoding
+from c45jit.errors import DataError, OptionError, first_few
+from c45jit.kernels.common.dtypes import TOLERANCE, Floats, Ints, Longs, SubsetEntries
+from c45jit.kernels.common.partition import GROUP, SEGMENT, SLACK, Cases
+from c45jit.kernels.common.radix_sort import N_BUCKETS
+from c45jit.options import Options
+from c45jit.tree import NO_SUBSETS
+
+_CELLS_FOR_THREADS = 400_000
+_FIRST_LEVELS = 32  # the depth that the stacks have room for at first
+_FEW_CASES = 1 << 15  # below this, spare room costs less than enlarging an arena would
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A labelled Dataset whose weights are final: none is 0, and class weights are in them.
+
+    `entries` has each row's class above its index, as `kernels.cases` explains. `is_unit` says
+    that every weight is 1, and `is_whole` that sums of them are exact.
+    """
+
+    data: Dataset
+    encoding: Encoding
+    entries: Longs
+    weights: Floats
+    total_weight: float
+    is_unit: bool
+    is_whole: bool
+    n_threads: int
+
+    @classmethod
+    def of(cls, data: Dataset, options: Options) -> "Sample":
+        """Weigh and encode a Dataset."""
+        n_threads = thread_count(options.n_jobs)
+        if len(data) * len(data.columns) < _CELLS_FOR_THREADS:
+            n_threads = 1
+        weights = _final_weights(data, options.class_weight)
+        if weights is not None:
+            if not weights.all():
+                rows = weights.nonzero()[0]
+                data, weights = data.take(rows), weights[rows]
+            data.encoded(n_threads)  # the caller's Dataset keeps it for the next tree
+            data = data.with_weights(weights)
+        return cls.of_weighed(data, n_threads)
+
+    @classmethod
+    def of_weighed(cls, data: Dataset, n_threads: int) -> "Sample":
+        """Encode a Dataset whose weights are final."""
+        entries = _checked_labels(data).astype(np.int64)
+        entries <<= row_bits(len(data))
+        entries |= np.arange(len(data))
+        encoding, weights = data.encoded(n_threads), data.weights
+        is_unit = is_whole = True
+        if weights is None or (weights == 1).all():
+            weights, total = np.broadcast_to(1.0, len(data)), float(len(data))
+        else:
+            is_unit, is_whole, total = False, are_whole(weights), float(weights.sum())
+        return cls(data, encoding, entries, weights, total, is_unit, is_whole, n_threads)
+
+    @property
+    def has_unknowns(self) -> bool:
+        """Whether any value is unknown."""
+        return bool(self.encoding.columns["has_unknowns"].any())
+
+    def make_cases(
+        self, most_cases: int, shares_unknowns: bool, subsets: SubsetEntries = NO_SUBSETS
+    ) -> Cases:
+        """An empty arena for one thread, for nodes of up to `most_cases` cases."""
+        attributes = self.data.schema.attributes
+        most_values = max((len(attribute.values) for attribute in attributes), default=0)
+        most_branches = max(2, min(most_values, most_cases))
+        has_unknowns = self.has_unknowns
+        spare_room = (1 + has_unknowns) * most_cases + 2 * SLACK
+        room = (4 if has_unknowns or most_cases < _FEW_CASES else 2) * most_cases
+        return Cases(
+            columns=self.encoding.columns,
+            subsets=subsets,
+            shares_unknowns=shares_unknowns,
+            row_bits=row_bits(len(self.data)),
+            entries=np.empty(room, np.int64),
+            weights=np.empty(room),
+            segments=np.empty(_FIRST_LEVELS, SEGMENT),
+            groups=np.empty(4 * most_branches + 8 * _FIRST_LEVELS, GROUP),
+            most_branches=most_branches,
+            spare_entries=np.empty(spare_room, np.int64),
+            spare_weights=np.empty(spare_room),
+            case_places=np.empty(most_cases, np.int32),
+            case_codes=np.empty(most_cases, np.int32),
+            counts=np.zeros(most_values + 1, np.int32),
+            present=np.empty(most_values + 2, np.int64),
+            buckets=np.empty(N_BUCKETS, np.int32),
+        )
+
+
+def are_whole(weights: Floats) -> bool:
+    """Whether sums and differences of these weights are exact."""
+    return bool(weights.sum() < 2**52 and (weights == np.floor(weights)).all())
+
+
+def row_bits(n_rows: int) -> int:
+    """The number of low bits of an entry that hold its row."""
+    return max(1, (n_rows - 1).bit_length())
+
+
+def make_room(cases: Cases, level: int) -> None:
+    """Enlarge an arena so that the segment at this level can have a child."""
+    segment = cases.segments[level]
+    wanted = max(segment["stop"], segment["floor"]) + segment["stop"] - segment["start"]
+    cases.entries, cases.weights = enlarged(cases.entries, wanted), enlarged(cases.weights, wanted)
+    cases.groups = enlarged(cases.groups, segment["group_stop"] + cases.most_branches)
+    cases.segments = enlarged(cases.segments, level + 3)
+
+
+def _checked_labels(data: Dataset) -> Ints:
+    labels = data.labels
+    if labels is None:
+        raise DataError("The data has no labels. Training needs a target column.")
+    if not len(labels):
+        raise DataError("The data has no rows. Training needs at least one.")
+    if labels.min() < 0 or labels.max() >= len(data.schema.classes):
+        raise DataError("Some rows have no label, or one that is not among the schema's classes.")
+    return labels
+
+
+def _final_weights(data: Dataset, class_weight: Any) -> Floats | None:
+    if data.weights is None and class_weight is None:
+        return None
+    labels = _checked_labels(data)
+    weights: Floats = (
+        np.ones(len(data)) if data.weights is None else np.array(data.weights, np.float64)
+    )
+    if class_weight is not None:
+        weights *= _class_weights(data, labels, weights, class_weight)[labels]
+    total, n_weighted = weights.sum(), np.count_nonzero(weights)
+    if not n_weighted:
+        raise DataError("Every row has a weight of zero. Give some rows a positive weight.")
+    if not (total < 1e100 and weights.min() >= 0):
+        raise DataError("Weights must be numbers from 0 that add up to less than 1e100.")
+    if total < n_weighted * (1 - TOLERANCE):  # or `min_cases` would stop normalised weights at once
+        weights = weights / total * n_weighted
+    return weights
+
+
+def _class_weights(data: Dataset, labels: Ints, weights: Floats, class_weight: Any) -> Floats:
+    classes = data.schema.classes
+    if not isinstance(class_weight, Mapping):
+        totals = np.bincount(labels, weights, len(classes))
+        share = totals.sum() / max(1, np.count_nonzero(totals))
+        return np.asarray(share / np.where(totals > 0, totals, np.inf))
+    index_of = {str(label): index for index, label in enumerate(classes)}
+    index_of.update(zip(classes, range(len(classes)), strict=True))  # type: ignore[arg-type]
+    factors = np.full(len(classes), np.nan)
+    strangers = []
+    for label, factor in class_weight.items():
+        if label in index_of:
+            factors[index_of[label]] = factor
+        else:
+            strangers.append(label)
+    # A fold may lack a class. A misspelt label also leaves some class without a weight.
+    if strangers and np.isnan(factors).any():
+        raise OptionError(
+            f"class_weight names {strangers[0]!r}, which is not a class. "
+            f"The classes are {first_few(classes, repr, 20)}."
+        )
+    return np.where(np.isnan(factors), 1.0, factors)

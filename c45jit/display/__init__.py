@@ -1,0 +1,1 @@
+"""Trees, rules and explanations for people to read: as text, dictionaries and pictures."""

@@ -1,0 +1,100 @@
+"""Putting the path of one row into words."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from c45jit._util.words import shown
+from c45jit.data import Dataset
+from c45jit.data.columns import TIME_DTYPES, UNSEEN, Array
+from c45jit.data.model_cases import unlabelled_cases
+from c45jit.display.branch_text import Wording, threshold_text
+from c45jit.display.explanation import Explanation, Leaf, Step, weight_after
+from c45jit.errors import DataError
+from c45jit.kernels.common.dtypes import LEAF, NOMINAL
+from c45jit.kernels.common.tolerance import first_greatest
+from c45jit.prediction.node_paths import Tracer
+from c45jit.prediction.single_case import as_table
+from c45jit.schema import Schema
+from c45jit.tree import Tree, branches_taken
+
+
+class Explainer:
+    """Explains the answers of one tree. Any number of threads may call it."""
+
+    def __init__(self, tree: Tree, schema: Schema, tidy: bool, n_jobs: int | None) -> None:
+        self.tree, self.schema, self.tidy = tree, schema, tidy
+        self.tracer = Tracer(tree, schema, n_jobs)
+
+    @cached_property
+    def wording(self) -> Wording:
+        """Made on first use, since the tracer alone does without it."""
+        return Wording(self.tree, self.schema, self.tidy)
+
+    def explain(self, row: Any) -> Explanation:
+        """The explanation of a row in any form that `as_table` takes."""
+        data = unlabelled_cases(as_table(row, self.schema), self.schema, self.tracer.tested)
+        if len(data) != 1:
+            raise DataError(
+                f"explain takes one row, but this table has {len(data):,}. "
+                "Pick one, or use decision_path for all."
+            )
+        weights, nodes, _ = self.tracer.paths(data)
+        steps, leaves = self._follow(data, nodes, weights)
+        proba = np.sum([leaf.weight * leaf.proba for leaf in leaves], axis=0)
+        classes = self.schema.classes
+        return Explanation(classes[self.tracer.labels(data)[0]], classes, proba, steps, leaves)
+
+    def _follow(self, data: Dataset, nodes: Array, weights: Array) -> tuple[list[Step], list[Leaf]]:
+        outline, steps, leaves = self.wording.outline, [], []
+        below: dict[int, list[tuple[int | None, int, float]]] = {}
+        columns = (self.tree.parent[nodes], nodes, self.tree.branch[nodes], weights)
+        for parent, node, branch, weight in zip(*(each.tolist() for each in columns), strict=True):
+            below.setdefault(parent, []).append((node, branch, weight))
+        # Each with the step that leads there. None stands for an empty branch.
+        stack: list[tuple[int | None, Step | None]] = [(0, None)]
+        while stack:
+            node, last = stack.pop()
+            if last is not None:
+                steps.append(last)
+            if node is None or outline.kind[node] == LEAF:
+                leaves.append(self._leaf(node, last))
+                continue
+            index = outline.attribute[node]
+            name, cell = self.schema.attributes[index].name, data.columns[index][0]  # type: ignore[index]
+            value, remark = self._describe(node, cell)
+            taken = below.get(node)
+            if not taken:  # the row's value has an empty branch
+                taken = [(None, int(branches_taken(self.tree, node, cell)), weight_after(last))]
+            for child, branch, weight in reversed(taken):
+                condition = f"{self.wording.name(node)} {self.wording.condition(node, branch)}"
+                stack.append((child, Step(node, name, condition, value, weight, remark, last)))
+        return steps, leaves
+
+    def _leaf(self, node: int | None, last: Step | None) -> Leaf:
+        cases = 0.0 if node is None else self.wording.outline.weight[node]
+        if node is None:
+            assert last is not None
+            node = last.node
+        proba = self.tracer.proba[node].copy()
+        label = self.schema.classes[first_greatest(proba)]
+        return Leaf(node, weight_after(last), label, proba, cases, last)
+
+    def _describe(self, node: int, cell: Any) -> tuple[Any, str]:
+        """The row's value at a test, and what to say about it."""
+        attribute = self.schema.attributes[self.wording.outline.attribute[node]]
+        is_nominal = attribute.kind == "nominal"
+        if cell < 0 if is_nominal else math.isnan(cell):
+            what = "a value that training never saw" if cell == UNSEEN else "unknown"
+            return None, what if self.tree.shares_unknowns else f"{what}, so the commonest branch"
+        if is_nominal:
+            value = attribute.values[cell]
+            is_plain = self.wording.outline.kind[node] == NOMINAL
+            return value, "" if is_plain else f"it is {shown(value)}"
+        unit = "float32" if isinstance(cell, np.float32) else attribute.unit
+        value = cell.item()
+        if unit in TIME_DTYPES:
+            value = np.array(math.floor(value)).astype(TIME_DTYPES[unit]).item()
+        return value, f"it is {threshold_text(float(cell), unit)}"

@@ -1,0 +1,104 @@
+"""Growing a whole tree, and searching a single node."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from c45jit.criteria import Criterion
+from c45jit.data.sample import Sample
+from c45jit.growth.plan import GrowthPlan
+from c45jit.growth.thread_team import grow_on_threads
+from c45jit.kernels.common.dtypes import (
+    EPSILON,
+    Flags,
+    FloatGrid,
+    Floats,
+    Longs,
+    Nodes,
+    SubsetEntries,
+)
+from c45jit.kernels.growth.attribute_choice import threshold_of_slot
+from c45jit.kernels.growth.grower import PAUSED
+from c45jit.options import Options
+from c45jit.tree import Tree
+
+
+def grow(sample: Sample, criterion: Criterion, options: Options, rows: Longs | None = None) -> Tree:
+    """Grow a tree, and collapse the tests that do not lower its training errors.
+
+    With `rows`, only those are grown on, but the whole sample still supplies the thresholds and
+    decides which attributes are many-valued.
+    """
+    nodes, dist, subsets = _grow_nodes(GrowthPlan(sample, criterion, options), rows)
+    # The nodes are not yet in breadth-first order, which `with_leaves` mends.
+    grown = Tree(nodes, dist, subsets, shares_unknowns=options.missing == "fractional")
+    return grown.with_leaves(grown.cheaper_as_leaf(grown.errors, EPSILON))
+
+
+def _grow_nodes(plan: GrowthPlan, rows: Longs | None) -> tuple[Nodes, FloatGrid, SubsetEntries]:
+    driver = plan.make_driver(rows)
+    if plan.sample.n_threads > 1:
+        return grow_on_threads(plan, driver)
+    plan.run(driver, {PAUSED: plan.report})
+    subsets = driver.cases.subsets[: driver.n_subset_entries]
+    return driver.nodes[: driver.n_nodes], driver.dist[: driver.n_nodes], subsets
+
+
+@dataclass(frozen=True)
+class NodeFindings:
+    """What growth finds at a node. The arrays are by attribute, with NaN for no candidate.
+
+    Attributes
+    ----------
+    is_searched
+        False if the node is pure or too light, so that no attribute was looked at.
+    gain, split
+        The criterion's score less any cut penalty, and the split information.
+    worth
+        What attributes are compared by; -inf for a candidate that is ruled out.
+    is_averaged
+        Whether the attribute, if a candidate, counts toward the average gain.
+    subsets
+        For the attributes that have them, the codes in each subset. Rare values are in none.
+    winner
+        The attribute chosen, or -1.
+    """
+
+    is_searched: bool
+    is_candidate: Flags
+    gain: Floats
+    split: Floats
+    worth: Floats
+    threshold: Floats
+    is_averaged: Flags
+    subsets: dict[int, list[list[int]]]
+    winner: int
+
+
+def search_one_node(
+    sample: Sample, criterion: Criterion, options: Options, rows: Longs, weights: Floats
+) -> NodeFindings:
+    """Search the node that some distinct rows reach with these weights, all above 0."""
+    plan, n_attributes = GrowthPlan(sample, criterion, options), len(sample.data.columns)
+    driver = plan.make_driver(rows, weights)
+    driver.max_depth = 1  # so the findings stay those of this node
+    plan.run(driver, {})
+    is_searched, winner = driver.splitter.has_cells, int(driver.nodes["attribute"][0])
+    gain, split, worth, threshold = np.full((4, n_attributes), np.nan)
+    is_candidate, is_averaged = np.zeros((2, n_attributes), np.bool_)
+    is_averaged[plan.attributes] = plan.is_averaged
+    subsets = {}
+    for slot in np.flatnonzero(driver.splitter.findings["is_candidate"]).tolist():
+        index, finding = int(plan.attributes[slot]), driver.splitter.findings[slot]
+        is_candidate[index] = True
+        gain[index], split[index], worth[index] = finding[["gain", "split", "worth"]].item()
+        if not plan.is_nominal[slot]:
+            threshold[index] = threshold_of_slot(driver.splitter, slot, driver.at_midpoint)
+        elif finding["n_blocks"]:
+            first, count = finding["first_member"], finding["n_members"]
+            members = driver.search.blocks.members[first : first + count]
+            blocks = range(finding["n_blocks"])
+            subsets[index] = [members["value"][members["branch"] == b].tolist() for b in blocks]
+    return NodeFindings(
+        is_searched, is_candidate, gain, split, worth, threshold, is_averaged, subsets, winner
+    )

@@ -1,0 +1,70 @@
+"""Parquet files. They store their types, so they are read as a data frame would be."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO
+
+import polars as pl
+
+from c45jit.data import limits
+from c45jit.data.columns import Column, ColumnError
+from c45jit.data.frame_libraries import from_polars
+from c45jit.io.read_ahead import map_ahead
+from c45jit.io.source import Batch, ColumnRoles, Declared, Kept, Request, Source
+
+_CELLS_AT_ONCE = 2**23
+
+
+def open_parquet(stream: IO[bytes], request: Request) -> Source:
+    """Open a Parquet file."""
+    with _reporting(request):
+        table = pl.scan_parquet(stream)
+        stored = table.collect_schema()
+        names = stored.names()
+        n_rows = table.select(pl.len()).collect().item()
+        if request.schema is None:
+            limits.check_shape(n_rows, len(names))
+
+    def convert(series: pl.Series) -> Column:
+        try:
+            return from_polars(series)
+        except ColumnError as error:
+            raise request.error(str(error.about(series.name))) from None
+
+    def batches(plan: ColumnRoles, kept: Kept) -> Iterator[Batch]:
+        positions = sorted({*plan, *kept}) or [0]
+        # By position: polars takes a name such as ^a$ for a pattern.
+        selected = table.select(pl.nth(positions))
+        # Slices, since `collect_batches` holds several row groups for each of polars's threads.
+        # A power of two, since the usual row group of other writers is one.
+        step = _CELLS_AT_ONCE >> max(3, (len(positions) - 1).bit_length())
+        starts = range(0, n_rows, step if request.streaming else n_rows + 1)
+
+        def to_batch(part: tuple[int, pl.DataFrame]) -> Batch:
+            start, frame = part
+            columns = {i: convert(frame.get_column(names[i])) for i in plan}
+            whole = [frame.get_column(names[i]) for i in kept]
+            return Batch(frame.height, columns, partial(_place, start), kept=whole)
+
+        parts = ((start, selected.slice(start, starts.step).collect()) for start in starts)
+        with _reporting(request):
+            yield from map_ahead(to_batch, parts, 1)
+
+    # pandas stores a frame's row index under such a name.
+    index = [i for i, name in enumerate(names) if name.startswith("__index_level_")]
+    declared = dict.fromkeys(index, Declared("ignore"))
+    return Source(len(names), names, batches, None, declared, dtypes=stored.dtypes())
+
+
+def _place(start: int, row: int) -> str:
+    return f"row {start + row + 1}"
+
+
+@contextmanager
+def _reporting(request: Request) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        reason = str(error).partition("\n")[0]
+        raise request.error(f"this is not a whole Parquet file ({reason}).") from None

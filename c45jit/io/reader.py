@@ -1,0 +1,216 @@
+"""Read a data file of any format."""
+
+import io
+import os
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from c45jit.data import Dataset
+from c45jit.data.column_roles import Selection
+from c45jit.errors import OptionError
+from c45jit.io.atomic_files import File
+from c45jit.io.release8 import names_and_data, stems
+from c45jit.io.schema_reader import SchemaReader
+from c45jit.io.source import Request, Source, read_whole
+from c45jit.io.text.lines import peek
+from c45jit.io.training_cases import training_cases
+from c45jit.schema import Schema
+
+FORMATS = ("csv", "c45", "arff", "xlsx", "parquet")
+# Each reader is imported when it is needed, with the libraries that it brings.
+_OPENERS = {
+    "csv": "text.delimited:open_delimited",
+    "arff": "text.arff:open_arff",
+    "xlsx": "workbook:open_workbook",
+    "parquet": "parquet:open_parquet",
+}
+_SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
+_SUFFIXES = {
+    ".arff": "arff",
+    ".parquet": "parquet",
+    ".xlsx": "xlsx",
+    **dict.fromkeys(stems.CASES_SUFFIXES, "c45"),
+}
+
+
+def read(
+    path: File,
+    target: Hashable = None,
+    *,
+    schema: Schema | None = None,
+    nominal: Selection = None,
+    ignore: Selection = None,
+    weight: str | int | None = None,
+    unknown: str | Iterable[str] | None = None,
+    header: bool | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    sheet: str | int | None = None,
+    format: str | None = None,
+    needed: Sequence[int] | None = None,
+    labelled: bool = True,
+) -> Dataset:
+    """Read a table of cases from a CSV, TSV, xlsx, ARFF, Parquet or C4.5 file.
+
+    Parameters
+    ----------
+    path
+        The file, or a binary stream. Text may be gzipped. A .data or .test file is read with the
+        .names file beside it.
+    target
+        The column of labels, by name or by position from 0. The default is the last column.
+    schema
+        A model's schema, to read cases for testing or prediction. It decides each column's type,
+        so `nominal` and `ignore` have no effect. The class column may be absent, and no row is
+        dropped: one without a label gets weight 0. New classes follow the schema's own.
+        Merged attributes are read as the columns that they join.
+    nominal
+        Columns whose numbers are only codes.
+    ignore
+        Columns that the tree must not test.
+    weight
+        The column of case weights.
+    unknown
+        More spellings of an unknown value, beside ``?`` and an empty cell. A model
+        remembers those of its training file.
+    header
+        Whether the first row names the columns. By default the rows below it decide.
+    encoding
+        The text's encoding. UTF-8, UTF-16, Windows-1252 and GB18030 are recognised without it.
+    separator
+        The character between cells. Comma, semicolon, tab and ``|`` are recognised without it.
+    decimal
+        The decimal mark, ``"."`` or ``","``, for a file that does not show it.
+    date_order
+        ``"dmy"`` or ``"mdy"``, for a file whose dates could be either.
+    sheet
+        A workbook's sheet, by name or by position from 0. The default is the first with a table.
+    format
+        ``"csv"``, ``"c45"``, ``"arff"``, ``"xlsx"`` or ``"parquet"``, if the name does not say.
+    needed
+        With `schema`, the indices of the only attributes to read.
+    labelled
+        With `schema`, whether to read the class column.
+
+    Raises
+    ------
+    DataError
+        If the file is malformed or ambiguous. The message gives the line and a remedy.
+    """
+    schema = getattr(schema, "schema", schema)
+    if not isinstance(schema, Schema | None):
+        raise OptionError(
+            f"schema cannot be a {type(schema).__name__}. Give model.schema or, for a fitted "
+            "estimator, estimator.model_.schema."
+        )
+    request = Request(
+        name_of(path),
+        schema and schema.unmerged,
+        target,
+        unknown=unknown,
+        header=header,
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        date_order=date_order,
+        sheet=sheet,
+    )
+    with open_source(path, request, format) as source:
+        if schema is None:
+            data = training_cases(source, request, nominal, ignore, weight)
+        else:
+            reader = SchemaReader(source, request, schema, needed, labelled=labelled, weight=weight)
+            data = reader.convert(read_whole(source, reader.roles, request))
+    data.file_encoding = source.encoding
+    return data
+
+
+def read_batches(
+    path: File,
+    schema: Schema,
+    needed: Sequence[int] | None = None,
+    *,
+    labelled: bool = False,
+    format: str | None = None,
+    **options: Any,
+) -> Iterator[Dataset]:
+    """Read cases for prediction a few megabytes at a time, in one pass and in the file's order.
+
+    The parameters are those of `read`. A workbook, and Parquet from a pipe, are held whole.
+    """
+    request = Request(name_of(path), schema.unmerged, streaming=True, **options)
+    with open_source(path, request, format) as source:
+        reader = SchemaReader(source, request, schema, needed, labelled=labelled)
+        yield from map(reader.convert, source.batches(reader.roles, ()))
+
+
+@contextmanager
+def open_source(path: File, request: Request, format: str | None = None) -> Iterator[Source]:
+    """Open a file with the reader of its format."""
+    if format not in (None, *FORMATS):
+        raise OptionError.about("format", format, f"one of {', '.join(FORMATS)}")
+    stem, suffix = _split_name(request.name)
+    is_path = isinstance(path, str | os.PathLike)
+    with open(request.name, "rb") if is_path else nullcontext(path) as opened:
+        stream: Any = opened
+        if isinstance(stream, io.TextIOBase):
+            raise OptionError("A stream must be binary: open it with 'rb', or use its .buffer.")
+        start = peek(stream, 512)
+        names_path = stems.find_beside(stem, stems.NAMES_SUFFIXES) if is_path else None
+        format = format or _find_format(start, suffix, request)
+        if not stream.seekable() and (format in ("xlsx", "parquet") or not request.streaming):
+            stream = io.BytesIO(stream.read())
+        if format == "c45":
+            if names_path is None and request.schema is None:
+                raise request.error(
+                    f"there is no {stem.name}.names beside it to declare the columns. To read it "
+                    "as CSV, add --header or --no-header (header= in Python)."
+                )
+            yield names_and_data.open_c45(stream, request, names_path)
+        else:
+            yield resolve_name(f"c45jit.io.{_OPENERS[format]}")(stream, request)
+
+
+def _find_format(start: bytes, suffix: str, request: Request) -> str:
+    for signature, format in _SIGNATURES.items():
+        if start.startswith(signature):
+            return format
+    if re.match(rb"(?:\s|%[^\n]*\n)*+@relation\s", start, re.IGNORECASE):
+        return "arff"
+    format = _SUFFIXES.get(suffix, "csv")
+    # Many a .data file is plain CSV, with at most a description in its .names file.
+    return "csv" if format == "c45" and request.header is not None else format
+
+
+def _split_name(name: str) -> tuple[Path, str]:
+    stem, suffix = os.path.splitext(re.sub(r"(?i)\.gz$", "", name))
+    return Path(stem), suffix.lower()
+
+
+def _cases_file(path: str | os.PathLike[str]) -> str:
+    """As in C4.5, the cases may be named by their stem, or by their .names file."""
+    name = os.path.expanduser(path)
+    stem, suffix = _split_name(name)
+    if suffix in stems.NAMES_SUFFIXES:
+        return str(stems.find_beside(stem, stems.DATA_SUFFIXES) or f"{stem}.data")
+    if os.path.isfile(name):
+        return name
+    return str(stems.find_beside(Path(name), stems.DATA_SUFFIXES) or name)
+
+
+def name_of(path: File) -> str:
+    """The file of cases that a path stands for, or what to call a stream."""
+    if isinstance(path, str | os.PathLike):
+        return _cases_file(path)
+    if hasattr(path, "read"):
+        return str(getattr(path, "name", "<stream>"))
+    raise OptionError(
+        f"read takes a path or a binary stream, not a {type(path).__name__}. For a table in "
+        "memory, use Dataset.from_frame."
+    )

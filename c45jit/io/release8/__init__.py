@@ -1,0 +1,1 @@
+"""The files of C4.5 Release 8."""

@@ -1,0 +1,140 @@
+"""Turning an open file into a Dataset for training, with a schema of its own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from c45jit._util.words import quoted
+from c45jit.data import Dataset
+from c45jit.data.cell_matching import match, respelled
+from c45jit.data.column_roles import find_columns, find_target, find_weight
+from c45jit.data.columns import Coded
+from c45jit.data.notation import fold
+from c45jit.data.table import Table
+from c45jit.errors import DataError, first_few
+from c45jit.io.cell_interpreter import (
+    Interpreter,
+    as_labels,
+    as_values,
+    first_with,
+    warn_of_lookalikes,
+)
+from c45jit.io.source import Batch, Declared, Request, Role, Source, names_of, read_whole
+from c45jit.schema import Attribute
+
+_TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计"})
+
+
+def training_cases(
+    source: Source, request: Request, nominal: Any, ignore: Any, weight: Any
+) -> Dataset:
+    """A file's cases, with each column's type taken from its header or from all of its cells."""
+    names = names_of(source, request)
+    if len(names) < 2:
+        raise request.error(
+            "found only one column. Separate the cells with commas, semicolons or tabs, or name "
+            "the separator with --separator (separator= in Python)."
+        )
+    try:
+        coded, weighing = find_columns(names, nominal, "nominal"), find_weight(names, weight)
+        ignored = find_columns(names, ignore, "one to ignore")
+        wanted = find_columns(names, request.target, "the target") | coded | weighing
+        ignored |= {i for i, d in source.declared.items() if d.kind == "ignore"} - wanted
+        target = find_target(names, request.target, [names[i] for i in ignored], weight)
+    except DataError as error:
+        raise request.error(str(error)) from None
+    roles = {
+        i: _declared_role(source.declared.get(i)) for i in range(len(names)) if i not in ignored
+    }
+    roles.update(dict.fromkeys((coded | {target}) - ignored, "nominal"))
+    roles.update(dict.fromkeys(weighing, "number"))
+    batch = read_whole(source, roles, request)
+    interpreter = Interpreter(source, names, request)
+    from_cells = source.conventions is not None
+    if from_cells and source.names is not None and target not in source.declared:
+        _refuse_other_rows(batch, names, request)
+    columns = interpreter.interpret(batch, roles)
+    for position, column in columns.items():
+        if not (from_cells and isinstance(column, Coded)):
+            continue
+        declared = source.declared.get(position, Declared("nominal"))
+        if declared.values is not None or declared.max_values is not None:
+            columns[position] = _as_declared(column, declared, interpreter, batch, position)
+            continue
+        if position != target:
+            columns[position] = column = as_values(column)
+        elif position not in coded:
+            columns[position] = as_labels(column)
+        warn_of_lookalikes(column, names[position], request)
+    try:
+        data = Dataset.from_frame(
+            Table(batch.n_rows, len(names), source.names, columns.__getitem__),
+            names[target],
+            nominal=[names[position] for position in coded],
+            ignore=[names[position] for position in ignored],
+            weight=batch.weights if weight is None else weight,
+        )
+    except DataError as error:
+        raise request.error(str(error)) from None
+    data.schema = replace(data.schema, unknown=request.unknown)
+    return data
+
+
+def _declared_role(declared: Declared | None) -> Role:
+    if declared is None or declared.kind == "ignore":
+        return "open"
+    if declared.kind == "nominal":
+        return "nominal"
+    return "date" if declared.date_format else "number"
+
+
+def _as_declared(
+    column: Coded, declared: Declared, interpreter: Interpreter, batch: Batch, position: int
+) -> Coded:
+    if declared.values is None:
+        if len(column.values) > (limit := declared.max_values or 0):
+            codes, first_rows = np.unique(column.codes, return_index=True)
+            row = int(np.sort(first_rows[codes >= 0])[limit])
+            message = f"is declared as discrete {limit}, but has more values. Raise that number."
+            raise interpreter.error(batch, position, row, message)
+        return column
+    column = respelled(column, declared.values)
+    allowed = set(declared.values)
+    if not allowed.issuperset(column.values):
+        row, value = first_with(column, [value not in allowed for value in column.values])
+        listed = first_few(declared.values, quoted, 8)
+        message = (
+            f"has {value}, which is not among its declared values ({listed}). Correct it, declare "
+            f"it, or add --unknown {value} (unknown= in Python)."
+        )
+        raise interpreter.error(batch, position, row, message)
+    return Coded(
+        match(column, Attribute("", "nominal", declared.values)), declared.values, declared=True
+    )
+
+
+def _refuse_other_rows(batch: Batch, names: Sequence[str], request: Request) -> None:
+    """A repeated header or a row of totals would pass for a case."""
+    texts = {i: column for i, column in batch.columns.items() if isinstance(column, Coded)}
+    if len(texts) == len(batch.columns) > 1 and all(names[i] in texts[i].values for i in texts):
+        repeats = np.logical_and.reduce(
+            [column.codes == column.values.index(names[i]) for i, column in texts.items()]
+        )
+        if repeats.any():
+            place = batch.place(int(repeats.argmax()))
+            raise request.error(
+                "this row repeats the header. If the file has no header, so that both rows are "
+                "cases, add --no-header (header=False in Python). Otherwise remove it.",
+                place,
+            )
+    for column in list(texts.values())[:1]:
+        code = column.codes[-1]
+        is_total = code >= 0 and fold(str(column.values[code])).rstrip(":") in _TOTALS
+        if is_total and np.count_nonzero(column.codes == code) == 1:
+            raise request.error(
+                f"the last row has {quoted(column.values[code])}, so it looks like totals and not "
+                "a case. Remove it or, if it is a case, move it up.",
+                batch.place(batch.n_rows - 1),
+            )

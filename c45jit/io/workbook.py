@@ -1,0 +1,147 @@
+"""Workbooks: xlsx, and the other formats that calamine reads (xls, xlsb, ods)."""
+
+import datetime as dt
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
+from typing import IO, Any
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
+
+from c45jit._util.words import quoted
+from c45jit.data.columns import Column, Numbers
+from c45jit.data.notation import Conventions
+from c45jit.io.source import Batch, ColumnRoles, Kept, Request, Source, text_column
+from c45jit.io.text.header import find_header
+from c45jit.io.text.records import sample
+
+# A cell with a formula and no result. With t="str", the result is empty text.
+_UNCALCULATED = (
+    rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
+
+
+def open_workbook(stream: IO[bytes], request: Request) -> Source:
+    """Open one sheet of a workbook."""
+    _refuse_damaged(stream, request)
+    try:
+        sheet = _choose_sheet(CalamineWorkbook.from_filelike(stream), request)
+        grid = sheet.to_python(preserve_errors=True)
+    except CalamineError as error:
+        raise request.error(f"cannot open the workbook ({error}). Save it again as xlsx.") from None
+    first_row = sheet.start[0] + 1 if sheet.start else 1
+    numbered = [(n, row) for n, row in enumerate(grid, first_row) if not all(map(_is_blank, row))]
+    rows = sample((n, list(map(_text, row))) for n, row in numbered)
+    header = find_header(rows, request, "row")
+    numbers = [number for number, _ in numbered[header.n_rows :]]
+    cells = list(zip(*(row for _, row in numbered[header.n_rows :]), strict=True))
+    for column in cells[header.n_columns :]:
+        for number, cell in zip(numbers, column, strict=True):
+            if not _is_blank(cell):
+                raise request.error(
+                    f"{quoted(_text(cell))} is to the right of the table. Name its column, or "
+                    "remove it.",
+                    f"row {number}",
+                )
+
+    def batches(plan: ColumnRoles, kept: Kept) -> Iterator[Batch]:
+        if numbers:
+            left = sheet.start[1]
+            if gapped := [i for i in plan if "" in cells[i]]:
+                blanks = {
+                    (left + i, number)
+                    for i in gapped
+                    for number, cell in zip(numbers, cells[i], strict=True)
+                    if cell == ""
+                }
+                _refuse_uncalculated(stream, blanks, request)
+            columns = {
+                i: _column(cells[i], role in ("nominal", "date")) for i, role in plan.items()
+            }
+            texts = [list(map(_text, cells[i])) for i in kept]
+            yield Batch(len(numbers), columns, lambda row: f"row {numbers[row]}", kept=texts)
+
+    cases = [row for _, row in rows[header.n_rows :]]
+    conventions = Conventions(request.decimal, request.date_order, first_rows=cases)
+    return Source(header.n_columns, header.names, batches, conventions, header.declared)
+
+
+def _refuse_damaged(stream: IO[bytes], request: Request) -> None:
+    """calamine does not look at the checksums, and would read altered cells."""
+    try:
+        if zipfile.is_zipfile(stream):
+            with zipfile.ZipFile(stream) as archive:
+                if name := archive.testzip():
+                    raise zipfile.BadZipFile(f"a wrong checksum for {name}")
+    except Exception as error:  # zipfile raises many kinds
+        raise request.error(f"the workbook is damaged ({error}). Get another copy of it.") from None
+    stream.seek(0)
+
+
+def _choose_sheet(workbook: CalamineWorkbook, request: Request) -> Any:
+    names, wanted = workbook.sheet_names, request.sheet
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
+    if wanted is not None:
+        by_name = {str(position): name for position, name in enumerate(names)} | {
+            n: n for n in names
+        }
+        if str(wanted) not in by_name:
+            listed = ", ".join(map(quoted, names))
+            raise request.error(f"there is no sheet {quoted(wanted)}. The sheets are {listed}.")
+        return load(by_name[str(wanted)])
+    visible = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    sheets = [sheet for sheet in map(load, visible) if sheet.height]
+    if not sheets:
+        raise request.error("the workbook is empty.")
+    # A cover or a page of notes is tiny beside the table.
+    largest = max(sheet.height * sheet.width for sheet in sheets)
+    first = next(sheet for sheet in sheets if 10 * sheet.height * sheet.width >= largest)
+    if len(sheets) > 1:
+        other = next(sheet for sheet in sheets if sheet is not first)
+        warnings.warn(
+            f"{request.name}: read the sheet {quoted(first.name)}. For another, such as "
+            f"{quoted(other.name)}, add --sheet (sheet= in Python).",
+            stacklevel=2,
+        )
+    return first
+
+
+def _refuse_uncalculated(stream: IO[bytes], blanks: set[tuple[int, int]], request: Request) -> None:
+    """Libraries write formulas without their results, and calamine gives those as blanks."""
+    if not zipfile.is_zipfile(stream):
+        return
+    with zipfile.ZipFile(stream) as archive:
+        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
+        for xml in map(archive.read, sheets):
+            for letters, row in re.findall(_UNCALCULATED, xml) if b"<f" in xml else ():
+                column = reduce(lambda n, letter: 26 * n + letter - ord("A") + 1, letters, 0) - 1
+                if (column, int(row)) in blanks:
+                    raise request.error(
+                        "this formula has no stored result. Open the workbook in a spreadsheet "
+                        "program and save it, so that its formulas are calculated.",
+                        f"cell {letters.decode()}{int(row)}",
+                    )
+
+
+def _column(cells: Sequence[Any], as_text: bool) -> Column:
+    if not as_text and set(map(type, cells)) <= {float, int}:
+        return Numbers(np.array(cells, np.float64))
+    return text_column(list(map(_text, cells)))
+
+
+def _is_blank(cell: Any) -> bool:
+    return isinstance(cell, str) and not cell.strip()
+
+
+def _text(cell: Any) -> str:
+    """A cell as a clean CSV file would have it."""
+    if isinstance(cell, dt.timedelta):
+        cell = cell.total_seconds()
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return cell.value if isinstance(cell, CellError) else str(cell)

@@ -1,0 +1,1 @@
+"""Turning columns of numbers and strings into small integer codes."""

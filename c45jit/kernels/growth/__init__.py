@@ -1,0 +1,1 @@
+"""Growing a tree: searching all the attributes at a node, and making its children."""

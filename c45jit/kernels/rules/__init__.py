@@ -1,0 +1,1 @@
+"""Making rules from a tree, and putting them to rows."""

@@ -1,0 +1,1 @@
+"""Finding and scoring the best test of one attribute at one node."""

@@ -1,0 +1,18 @@
+"""What the tests of each attribute gain over a whole tree."""
+
+import numpy as np
+
+from c45jit.kernels.common.dtypes import Floats
+from c45jit.prediction import Predictor
+
+
+def gain_shares(predictor: Predictor) -> Floats:
+    """Each attribute's share of the information that the tree's tests gain, whatever grew it."""
+    tree, shares = predictor.tree, predictor.proba
+    logs = np.log2(shares, out=np.zeros_like(shares), where=shares > 0)
+    information = -(tree.dist * logs).sum(axis=1)
+    gains = information - np.bincount(tree.parent[1:], information[1:], len(tree))
+    tests = ~tree.is_leaf
+    totals = np.zeros(len(predictor.schema.attributes))
+    np.add.at(totals, tree.attribute[tests], np.maximum(gains[tests], 0))
+    return totals / (totals.sum() or 1.0)

@@ -1,1 +1,0 @@
-"""Scoring a model on labelled cases, and writing its predictions."""
