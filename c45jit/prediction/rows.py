@@ -1,6 +1,7 @@
 """The rows of any table as floats in memory, a block at a time, for kernels that predict."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +20,8 @@ _CELLS_AT_ONCE = 1 << 16  # of a table that must be gathered: what the second ca
 _ROWS_FOR_THREADS = 100_000
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
-# The address of a block's first row, that row's index, and the index after its last row.
-RowBlock = tuple[int, int, int]
+# Gets the address of a block's first row, that row's index, and the index after its last row.
+BlockWork = Callable[[int, int, int], None]
 
 
 class RowLayout(NamedTuple):
@@ -116,19 +117,16 @@ class Rows:
     at_once: int
     layout: RowLayout
 
-    def blocks(self, starts: Iterator[int]) -> Iterator[RowBlock]:
-        """The blocks that begin at these rows. Each is valid until the next is asked for."""
+    def visit(self, work: BlockWork, starts: Iterable[int]) -> None:
+        """Call `work` for the blocks that begin at these rows."""
         raise NotImplementedError
 
-    def share(self, work: Callable[[int, int, int], None], n_jobs: int | None) -> None:
-        """Call ``work(address, start, stop)`` for each block, on one thread or several."""
-
-        def take(starts: Iterator[int]) -> None:
-            for block in self.blocks(starts):
-                work(*block)
-
-        n_threads = 1 if self.count < _ROWS_FOR_THREADS else thread_count(n_jobs)
-        share(range(0, self.count, self.at_once), take, n_threads)
+    def share(self, work: BlockWork, n_jobs: int | None) -> None:
+        """Call `work` for each block, on one thread or several."""
+        starts = range(0, self.count, self.at_once)
+        if self.count < _ROWS_FOR_THREADS:
+            return self.visit(work, starts)
+        share(starts, partial(self.visit, work), thread_count(n_jobs))
 
 
 class _RowsInPlace(Rows):
@@ -140,14 +138,11 @@ class _RowsInPlace(Rows):
         self.matrix, self.count = matrix, len(matrix)
         self.layout = RowLayout(matrix.strides[0], matrix.strides[1], matrix.itemsize == 4)
 
-    def blocks(self, starts: Iterator[int]) -> Iterator[RowBlock]:
+    def visit(self, work: BlockWork, starts: Iterable[int]) -> None:
         address = address_of(self.matrix)
         for start in starts:
-            yield (
-                address + start * self.layout.row_stride,
-                start,
-                min(start + self.at_once, self.count),
-            )
+            stop = min(start + self.at_once, self.count)
+            work(address + start * self.layout.row_stride, start, stop)
 
 
 class _GatheredRows(Rows):
@@ -162,7 +157,7 @@ class _GatheredRows(Rows):
             8, 8 * self.length, tuple([each.dtype.char == "f" for each in columns])
         )
 
-    def blocks(self, starts: Iterator[int]) -> Iterator[RowBlock]:
+    def visit(self, work: BlockWork, starts: Iterable[int]) -> None:
         n_columns, sources = len(self.columns), locate(self.columns)
         buffer = np.empty((n_columns, self.length)) if n_columns else np.zeros((1, self.length))
         address = address_of(buffer)
@@ -170,4 +165,4 @@ class _GatheredRows(Rows):
             stop = min(start + self.at_once, self.count)
             load_rows(sources, start, stop, buffer)
             mark_unknown_codes(buffer, self.is_nominal, stop - start)
-            yield address, start, stop
+            work(address, start, stop)

@@ -54,8 +54,12 @@ class Span(_Memory):
 
     def check(self, array: Any, name: str) -> None:
         """Raise TypeError unless a kernel can safely take the array as this type."""
-        is_alike = array.dtype == self.layout and array.ndim == self.ndim
-        if not is_alike or (array.flags.num & self._flags != self._flags and array.size):
+        if not (
+            isinstance(array, np.ndarray)
+            and array.dtype == self.layout
+            and array.ndim == self.ndim
+            and (array.flags.num & self._flags == self._flags or not array.size)
+        ):
             raise TypeError(
                 f"{name} must be a contiguous{' writable' * (not self.read_only)} {self}"
             )

@@ -9,6 +9,7 @@ import struct
 from functools import partial
 from typing import Any, ClassVar, dataclass_transform
 
+import numpy as np
 from numba.core import cgutils
 from numba.core.errors import TypingError
 from numba.core.typing.templates import AttributeTemplate
@@ -19,6 +20,7 @@ from numba.extending import (
     lower_setattr_generic,
     unbox,
 )
+from numpy.typing import NDArray
 
 from c45jit.kernels.compiler.spans import Reference, Span, make_span, numba_type, refuse_read_only
 
@@ -59,7 +61,7 @@ class Struct:
         if not self._required <= fields.keys():
             raise TypeError(f"{type(self).__name__} needs {sorted(self._required - fields.keys())}")
         own = vars(self)
-        own["_memory"] = memory = bytearray(self._words.size)
+        own["_memory"] = memory = np.empty(self._words.size, np.uint8)
         own["_address"] = address_of(memory)
         self._write(self._defaults.copy(), fields)
 
@@ -85,12 +87,10 @@ class Struct:
         vars(self).update(fields)  # keeps the arrays alive
 
 
-def address_of(array: Any) -> int:
+def address_of(array: NDArray[Any]) -> int:
     """The address of an array's first item. The caller keeps the array alive."""
-    try:
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))  # three times as fast
-    except (TypeError, ValueError):  # read-only, strided or empty
-        return int(array.ctypes.data)
+    # In NumPy's C interface it is the first field. `array.ctypes.data` takes ten times as long.
+    return ctypes.c_size_t.from_address(id(array) + object.__basicsize__).value
 
 
 @infer_getattr
