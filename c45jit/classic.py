@@ -60,7 +60,7 @@ class ClassicRun:
     @classmethod
     def of(cls, stem: StrPath, unseen: bool = False, **options: Any) -> "ClassicRun":
         """Read a project's cases, with its test cases if `unseen`, and train with those options."""
-        settings, project = Options(**options), Project.find(stem)
+        settings, project = Options(**options, many_values=None), Project.find(stem)
         for path in project.tree_paths:
             check_writable(path)
         data = read(project.cases(), format="c45")

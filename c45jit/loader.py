@@ -15,6 +15,9 @@ from c45jit.options import DEFAULTS, Options
 if TYPE_CHECKING:
     from c45jit.rule_set import RuleSet
 
+# How a model was trained, if its file is older than the option.
+_BEFORE_THE_OPTION: dict[str, Any] = {"many_values": None}
+
 
 def load(path: StrPath) -> "Model | RuleSet":
     """Open a saved model or rule set, or a tree file of C4.5 beside its .names file.
@@ -49,14 +52,17 @@ def _load_classic(path: StrPath) -> Model:
 
     schema, tree, unpruned = read_trees(path)
     has_subsets = bool(len(tree.subsets) or len(unpruned.subsets))
-    options = Options(subsets=has_subsets, soft_thresholds=tree.bounds is not None)
+    options = Options(
+        subsets=has_subsets, soft_thresholds=tree.bounds is not None, many_values=None
+    )
     return Model(schema, tree, unpruned, options)
 
 
 def _known_options(options: dict[str, Any], path: StrPath) -> Options:
     """A later release may record more options. If one matters, `requires` has refused the file."""
     try:
-        return Options(**{name: value for name, value in options.items() if name in DEFAULTS})
+        known = {name: value for name, value in options.items() if name in DEFAULTS}
+        return Options(**_BEFORE_THE_OPTION | known)
     except (TypeError, OptionError) as error:
         raise ModelFileError(
             f"{os.fspath(path)} holds options that make no sense: {error}"

@@ -34,8 +34,15 @@ class Options:
         Whether a case with an unknown value is shared among branches, or takes the heaviest.
     subsets
         Whether a branch may take several values of a nominal attribute.
+    many_values
+        A nominal attribute of more values than this is scored on cases left out one at a time, so
+        that it wins only if it helps on new ones. None scores all attributes as Release 8 does.
+    weights
+        Whether case weights are "counts" of cases, or "relative", so that only their proportions
+        matter. By default they are counts if all are whole numbers.
     class_weight
-        A weight for each label, or "balanced" to give all classes the same total weight.
+        A weight for each label, or "balanced" to give all classes the same total weight. Only the
+        proportions matter.
     random_state
         The seed for windowing, and for pruners that make random choices.
     n_jobs
@@ -73,6 +80,8 @@ class Options:
     window: int | None = None
     increment: int | None = None
     max_rounds: int | None = None
+    many_values: int | None = 64
+    weights: Literal["auto", "counts", "relative"] = "auto"
 
     def __post_init__(self) -> None:
         for name, is_valid, wanted in _REQUIREMENTS:
@@ -128,6 +137,12 @@ _REQUIREMENTS: list[tuple[str, Any, str]] = [
     ("threshold", lambda x: x in ("value", "midpoint"), '"value" or "midpoint"'),
     ("missing", lambda x: x in ("fractional", "most_common"), '"fractional" or "most_common"'),
     ("subsets", lambda x: isinstance(x, bool | np.bool_), "True or False"),
+    ("many_values", lambda x: _is_count(x, 2), "a whole number from 2, or None"),
+    (
+        "weights",
+        lambda x: isinstance(x, str) and x in ("auto", "counts", "relative"),
+        '"auto", "counts" or "relative"',
+    ),
     ("class_weight", _is_class_weight, '"balanced", or a mapping of labels to weights from 0'),
     ("random_state", _is_count, "a whole number from 0"),
     ("n_jobs", lambda x: _is_count(x, -math.inf) and x != 0, "a number of threads, or -1 for all"),

@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Self
 
 from c45jit.errors import PluginError
 
+_COMMON = ("name", "summary")
+
 
 class Plugin:
     """The base of the frozen dataclasses that hooks offer.
@@ -19,7 +21,8 @@ class Plugin:
     params: Mapping[str, Any]
     check: Callable[..., Any] | None
     summary: str
-    _settings: ClassVar[tuple[str, ...]] = ("name", "summary")
+    _varied: tuple[str, ...]  # the settings in which it may differ from what its name stands for
+    _settings: ClassVar[tuple[str, ...]]
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not re.fullmatch(r"[^:,=\s]+", self.name):
@@ -30,7 +33,7 @@ class Plugin:
         if not isinstance(self.params, Mapping):
             raise self.error('needs its params as names with defaults, such as {"q": 2.0}.')
         for key in self.params:
-            if not str(key).isidentifier() or key in (*self._settings, "params"):
+            if not str(key).isidentifier() or key in (*self._settings, *_COMMON, "params"):
                 raise self.error(f"cannot have a parameter called {key!r}. Give it another name.")
         try:
             self.check and self.check(**self.params)
@@ -49,22 +52,22 @@ class Plugin:
         """A copy with another name, other settings, or other values of its parameters."""
         if not isinstance(given := changes.pop("params", {}), Mapping):
             raise self.error("takes its parameters by name, as in name=value.")
-        settings = {key: changes.pop(key) for key in self._settings if key in changes}
+        settings = {key: changes.pop(key) for key in (*_COMMON, *self._settings) if key in changes}
         params = {**self.params, **given, **changes}
         for key in params.keys() - self.params.keys():
-            known = ", ".join([*self.params, *self._settings])
+            known = ", ".join([*self.params, *self._settings, *_COMMON])
             raise PluginError(f'"{self.name}" has no parameter "{key}". It takes: {known}.')
-        return replace(self, **settings, params=params)  # type: ignore[type-var]
+        varied = {*self._varied, *settings} if settings.get("name", self.name) == self.name else ()
+        shown = tuple(key for key in self._settings if key in varied)
+        return replace(self, **settings, params=params, _varied=shown)  # type: ignore[type-var]
 
     def error(self, fault: str) -> PluginError:
         """Internal: an error that names this plugin, and goes on to say what it does wrong."""
         return PluginError(f'The {type(self).__name__.lower()} "{self.name}" {fault}')
 
-    def _shown(self) -> Mapping[str, Any]:
-        return self.params
-
     def __str__(self) -> str:
-        pairs = ",".join(f"{key}={value}" for key, value in self._shown().items())
+        shown = {**self.params, **{key: getattr(self, key) for key in self._varied}}
+        pairs = ",".join(f"{key}={value}" for key, value in shown.items())
         return f"{self.name}:{pairs}" if pairs else self.name
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
 """From a Dataset and options to a Model: grow, then prune."""
 
+import warnings
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -49,7 +50,23 @@ def train(data: Dataset, **options: Any) -> Model:
     check_option_names(options)
     trainer = Trainer(Options(**options))
     trials, best = trainer.run_trials(Sample.of(data, trainer.options))
+    _warn_of_one_class(trials[best].model)
     return trials[best].model
+
+
+def _warn_of_one_class(model: Model) -> None:
+    tree = model.tree
+    labels = tree.label[tree.is_leaf]
+    is_chosen = model.options.max_depth == 0 or np.count_nonzero(tree.dist[0]) == 1
+    if is_chosen or (labels != labels[0]).any():
+        return
+    warnings.warn(
+        f"The tree predicts {model.schema.classes[labels[0]]!r} for every case, as no test lowers "
+        "the errors enough. To find rarer classes, try --class-weight balanced. To rank cases by "
+        "probability, try --pruning none --min-cases 50 (class_weight=, pruning= and min_cases= in "
+        "Python).",
+        stacklevel=3,
+    )
 
 
 class Trainer:
@@ -65,7 +82,8 @@ class Trainer:
         options, pruner = self.options, self.pruner
         if not options.uses_windows:
             growing = replace(options, max_depth=0) if pruner.grows_its_own else options
-            trials, best = [Trial(self.prune(grow(sample, self.criterion, growing), sample), [])], 0
+            grown = grow(sample, self.criterion, growing, collapse=pruner.collapse)
+            trials, best = [Trial(self.prune(grown, sample), [])], 0
         elif pruner.grows_its_own:
             raise OptionError(
                 f'The pruner "{pruner.name}" grows a tree of its own, so windowing would have no '
@@ -88,7 +106,7 @@ class Trainer:
 
     def grow(self, sample: Sample, rows: Longs | None = None) -> Tree:
         """An unpruned tree, of all the rows or some."""
-        return grow(sample, self.criterion, self.options, rows)
+        return grow(sample, self.criterion, self.options, rows, collapse=self.pruner.collapse)
 
     def prune(self, grown: Tree, sample: Sample) -> Model:
         """Prune a grown tree. One tree can serve many pruners and confidence levels."""

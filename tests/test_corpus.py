@@ -34,7 +34,11 @@ def test_every_set_is_listed(corpus):
 @pytest.mark.parametrize("name", SETS)
 def test_expected_trees_and_predictions(corpus, name, run):
     data, test, expected = load(corpus, name, run)
-    model = c45jit.train(data, **RUNS.get(run, {"subsets": True}))
+    options = RUNS.get(run, {"subsets": True})
+    if (name, run) == ("zoo", "subsets"):  # Release 8 tests the animal's name, of 100 values
+        assert 0 not in c45jit.train(data, **options).unpruned.attribute
+        options = options | {"many_values": None}
+    model = c45jit.train(data, **options)
 
     assert_same_tree(model.to_dict(pruned=False), expected["unpruned"], "unpruned")
     assert_same_tree(model.to_dict(pruned=True), expected["pruned"], "pruned")

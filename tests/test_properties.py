@@ -28,8 +28,9 @@ def criteria_for(name):
 def assert_agrees_with_reference(recipe, criterion):
     data, held_out = recipe.build(), recipe.held_out()
     reference = Reference(data, criterion, **recipe.options)
-    grown = reference.to_dict(reference.unpruned, estimated=False)
     for pruning in PRUNERS:
+        grown = reference.grown if pruning == "none" else reference.unpruned
+        grown = reference.to_dict(grown, estimated=False)
         model = c45jit.train(data, criterion=criterion, pruning=pruning, **recipe.options)
         pruned = reference.pruned(pruning)
         assert_same_tree(model.to_dict(pruned=False), grown, "unpruned")
@@ -80,8 +81,8 @@ def test_thread_count_changes_neither_tree_nor_answers(name):
 @pytest.mark.parametrize("name", FOR_INVARIANCE)
 def test_whole_weights_equal_repeated_rows(name):
     recipe = replace(RECIPES[name], weights="whole")
-    # Class weights that average under 1 are rescaled by the number of rows, which differs here.
-    options = recipe.options | {"class_weight": None}
+    # Whether a many-valued test shares its unknown cases depends on the number of rows.
+    options = recipe.options | {"weights": "counts", "many_values": None if recipe.unknown else 64}
     weighted = recipe.build()
     plain = c45jit.Dataset(weighted.schema, weighted.columns, weighted.labels)
     repeated = plain.take(np.repeat(np.arange(len(plain)), weighted.weights.astype(int)))
@@ -139,3 +140,11 @@ def test_a_plugin_can_rebuild_each_built_in_criterion(name, own_entropy):
             c45jit.train(data, criterion=own_entropy.replace(**switches._asdict()), **options),
             c45jit.train(data, criterion=criterion, **options),
         )
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_leave_one_out_gain_agrees_with_the_reference(seed):
+    recipe = random_recipe(seed)
+    assert_agrees_with_reference(
+        replace(recipe, options=recipe.options | {"many_values": 2}), "c45"
+    )

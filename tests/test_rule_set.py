@@ -187,6 +187,6 @@ def test_a_light_rule_is_not_said_to_cover_nothing():
     data = c45jit.Dataset.from_frame(
         {"x": list("aabbc"), "y": list("ppqqp")}, weight=[5] * 4 + [0.02]
     )
-    rules = c45jit.train(data, pruning="none").rules(data, simplify=False)
+    rules = c45jit.train(data, pruning="none", weights="counts").rules(data, simplify=False)
     assert "covers 0.02 " in rules.to_text()
     assert "<td>0.02</td>" in rules.to_html()

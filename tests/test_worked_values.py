@@ -126,7 +126,7 @@ def test_unknown_values_discount_the_gain_and_count_as_a_branch():
 
 
 def pep_prunes(table, n, e, below):
-    model = c45jit.train(dataset(table), pruning="pep")
+    model = c45jit.train(dataset(table), pruning="pep", weights="counts")
     grown = model.unpruned
     assert len(grown) == 1 + len(table)
     assert (grown.weight[0], grown.leaf_errors[0], grown.errors[0]) == pytest.approx((n, e, below))

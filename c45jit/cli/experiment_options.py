@@ -72,7 +72,10 @@ class Experiment:
     def run(self, analyse: Callable[..., "Result"], data: Any, **keywords: Any) -> "Result":
         """Run an analysis, print its result, and write the outputs."""
         own = {k: v for k, v in vars(self).items() if k not in ("output", "scheduler")}
-        keywords = {k: v for k, v in (keywords | own).items() if v is not None}
+        # None stands for a flag that was not given, but --many-values can be set to it.
+        keywords = {
+            k: v for k, v in (keywords | own).items() if v is not None or k == "many_values"
+        }
         with self._cluster(), showing_progress():
             result = analyse(data, progress=False, **keywords)
         if n_reused := result.scores.n_reused:

@@ -25,6 +25,10 @@ def _whole(_: Any, tokens: Sequence[Token]) -> int:
         raise ValueError(f'"{tokens[0].value}" is not a whole number.') from None
 
 
+def _whole_or_none(kind: Any, tokens: Sequence[Token]) -> int | None:
+    return None if tokens[0].value.lower() == "none" else _whole(kind, tokens)
+
+
 WHOLE = Parameter(converter=_whole, metavar="N")
 Whole = Annotated[int, WHOLE]
 WholeOrNone = Annotated[int | None, WHOLE]
@@ -144,6 +148,7 @@ def _text_option(metavar: str, summary: str, kind: Any = str) -> Any:
 _AS_TEXT = {
     "criterion": _text_option("NAME", "How tests are scored: NAME, or NAME:PARAMETER=VALUE."),
     "pruning": _text_option("NAME", "How the tree is pruned. `c45jit plugins` lists the names."),
+    "many_values": Annotated[int | None, Parameter(converter=_whole_or_none, metavar="N|none")],
     "class_weight": _text_option(
         "LABEL=WEIGHT", "A class's weight; repeat it for several. Or: balanced.", list[str] | None
     ),

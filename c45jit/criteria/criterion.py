@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -62,9 +62,8 @@ class Criterion(Plugin):
     summary: str = ""
     term: Callable[..., Any] | None = None
     finish: Callable[..., Any] | None = None
-    # The settings in which it may differ from what its name alone stands for.
     _varied: tuple[str, ...] = field(default=(), compare=False)
-    _settings = ("name", *SWITCHES, "epsilon", "summary")
+    _settings = (*SWITCHES, "epsilon")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -98,12 +97,6 @@ class Criterion(Plugin):
         """Internal: the table function, or the term and the finish."""
         return (self.term, self.finish) if self.function is None else (self.function,)
 
-    def replace(self, **changes: Any) -> Self:
-        """A copy with another name, other switches, or other values of its parameters."""
-        varied = {*self._varied, *changes} if changes.get("name", self.name) == self.name else ()
-        shown = tuple(key for key in (*SWITCHES, "epsilon") if key in varied)
-        return replace(super().replace(**changes), _varied=shown)
-
     def score(self, table: ArrayLike, unknown: ArrayLike | None = None) -> float:
         """Score ``table[branch, class]`` as growth does, before any ratio or penalty."""
         return self.compile().score(table, unknown)
@@ -113,6 +106,3 @@ class Criterion(Plugin):
         from c45jit.criteria.machine_code import compile_formula  # imports Numba
 
         return compile_formula(self.name, self.functions, tuple(self.params.values()))
-
-    def _shown(self) -> Mapping[str, Any]:
-        return {**self.params, **{key: getattr(self, key) for key in self._varied}}

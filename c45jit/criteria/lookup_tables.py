@@ -11,6 +11,7 @@ from c45jit.criteria.criterion import SWITCHES, Criterion
 from c45jit.criteria.machine_code import Formula
 from c45jit.criteria.spot_checks import probe
 from c45jit.kernels.common.dtypes import Floats
+from c45jit.kernels.common.partition import Cases
 from c45jit.kernels.common.radix_sort import N_BUCKETS
 from c45jit.kernels.splitting import curves, cut_scores
 from c45jit.kernels.splitting.list_scan import CHUNK
@@ -43,16 +44,17 @@ class Searcher:
         switches = tuple(bool(getattr(criterion, switch)) for switch in SWITCHES)
         self.scorer = _make_scorer(self.formula, length, switches, criterion.epsilon)
 
-    def make_search(self, n_rows: int, most_values: int, min_cases: float, row_bits: int) -> Search:
+    def make_search(self, cases: Cases, n_rows: int, most_values: int, min_cases: float) -> Search:
         """Scratch for one thread. Most of it is never touched, and so takes no memory."""
         n_classes, n_bins = self.n_classes, most_values + 2
         dist, known, unknown, left, handed = np.empty((5, n_classes))
         table = np.empty((n_bins + n_classes) * n_classes if self.formula.is_table else 0)
         return Search(
             scorer=self.scorer,
+            cases=cases,
             min_cases=min_cases,
-            row_bits=row_bits,
-            rank_shift=row_bits + (n_classes - 1).bit_length(),
+            row_bits=cases.row_bits,
+            rank_shift=cases.row_bits + (n_classes - 1).bit_length(),
             node=NodeTotals(dist=dist, classes=np.empty(n_classes + 1, np.int32)),
             known=Totals(dist=known),
             unknown=Totals(dist=unknown),
@@ -67,6 +69,7 @@ class Searcher:
             bins=Bins(
                 rows=np.empty(n_bins, np.int32),
                 codes=np.empty(n_bins, np.int32),
+                by_code=np.zeros(n_bins, np.int32),
                 weights=np.empty(n_bins),
                 worths=np.empty(2 * n_bins),
                 histogram=np.empty(n_bins * n_classes),

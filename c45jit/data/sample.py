@@ -1,6 +1,5 @@
 """The weighted, encoded cases that a tree is grown and pruned on."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +7,10 @@ import numpy as np
 
 from c45jit._util.memory import enlarged
 from c45jit._util.threads import thread_count
-from c45jit.data import Dataset
+from c45jit.data import Dataset, limits
 from c45jit.data.encoder import Encoding
-from c45jit.errors import DataError, OptionError, first_few
-from c45jit.kernels.common.dtypes import TOLERANCE, Floats, Ints, Longs, SubsetEntries
+from c45jit.data.weights import are_whole, checked_labels, final_weights
+from c45jit.kernels.common.dtypes import Floats, Longs, SubsetEntries
 from c45jit.kernels.common.partition import GROUP, SEGMENT, SLACK, Cases
 from c45jit.kernels.common.radix_sort import N_BUCKETS
 from c45jit.options import Options
@@ -26,8 +25,9 @@ _FEW_CASES = 1 << 15  # below this, spare room costs less than enlarging an aren
 class Sample:
     """A labelled Dataset whose weights are final: none is 0, and class weights are in them.
 
-    `entries` has each row's class above its index, as `kernels.cases` explains. `is_unit` says
-    that every weight is 1, and `is_whole` that sums of them are exact.
+    `entries` has each row's class above its index, as `partition` explains. `is_unit` says
+    that every weight is 1, and `is_whole` that sums of them are exact. A nominal attribute of more
+    than `many_values` is scored by leaving out a row at a time, up to `one_case` of its weight.
     """
 
     data: Dataset
@@ -38,6 +38,8 @@ class Sample:
     is_unit: bool
     is_whole: bool
     n_threads: int
+    many_values: int
+    one_case: float
 
     @classmethod
     def of(cls, data: Dataset, options: Options) -> "Sample":
@@ -45,19 +47,25 @@ class Sample:
         n_threads = thread_count(options.n_jobs)
         if len(data) * len(data.columns) < _CELLS_FOR_THREADS:
             n_threads = 1
-        weights = _final_weights(data, options.class_weight)
+        weights, one_case = final_weights(data, options)
         if weights is not None:
             if not weights.all():
                 rows = weights.nonzero()[0]
                 data, weights = data.take(rows), weights[rows]
             data.encoded(n_threads)  # the caller's Dataset keeps it for the next tree
             data = data.with_weights(weights)
-        return cls.of_weighed(data, n_threads)
+        many_values = min(options.many_values or limits.MAX_VALUES, limits.MAX_VALUES)
+        return cls._of_weighed(data, n_threads, many_values, one_case)
+
+    def take(self, rows: Any) -> "Sample":
+        """Some of the cases, with the same weights."""
+        return self._of_weighed(
+            self.data.take(rows), self.n_threads, self.many_values, self.one_case
+        )
 
     @classmethod
-    def of_weighed(cls, data: Dataset, n_threads: int) -> "Sample":
-        """Encode a Dataset whose weights are final."""
-        entries = _checked_labels(data).astype(np.int64)
+    def _of_weighed(cls, data: Dataset, n_threads: int, *rest: Any) -> "Sample":
+        entries = checked_labels(data).astype(np.int64)
         entries <<= row_bits(len(data))
         entries |= np.arange(len(data))
         encoding, weights = data.encoded(n_threads), data.weights
@@ -66,7 +74,7 @@ class Sample:
             weights, total = np.broadcast_to(1.0, len(data)), float(len(data))
         else:
             is_unit, is_whole, total = False, are_whole(weights), float(weights.sum())
-        return cls(data, encoding, entries, weights, total, is_unit, is_whole, n_threads)
+        return cls(data, encoding, entries, weights, total, is_unit, is_whole, n_threads, *rest)
 
     @property
     def has_unknowns(self) -> bool:
@@ -87,6 +95,8 @@ class Sample:
             columns=self.encoding.columns,
             subsets=subsets,
             shares_unknowns=shares_unknowns,
+            many_values=self.many_values,
+            one_case=self.one_case,
             row_bits=row_bits(len(self.data)),
             entries=np.empty(room, np.int64),
             weights=np.empty(room),
@@ -103,11 +113,6 @@ class Sample:
         )
 
 
-def are_whole(weights: Floats) -> bool:
-    """Whether sums and differences of these weights are exact."""
-    return bool(weights.sum() < 2**52 and (weights == np.floor(weights)).all())
-
-
 def row_bits(n_rows: int) -> int:
     """The number of low bits of an entry that hold its row."""
     return max(1, (n_rows - 1).bit_length())
@@ -120,57 +125,3 @@ def make_room(cases: Cases, level: int) -> None:
     cases.entries, cases.weights = enlarged(cases.entries, wanted), enlarged(cases.weights, wanted)
     cases.groups = enlarged(cases.groups, segment["group_stop"] + cases.most_branches)
     cases.segments = enlarged(cases.segments, level + 3)
-
-
-def _checked_labels(data: Dataset) -> Ints:
-    labels = data.labels
-    if labels is None:
-        raise DataError("The data has no labels. Training needs a target column.")
-    if not len(labels):
-        raise DataError("The data has no rows. Training needs at least one.")
-    if labels.min() < 0 or labels.max() >= len(data.schema.classes):
-        raise DataError("Some rows have no label, or one that is not among the schema's classes.")
-    return labels
-
-
-def _final_weights(data: Dataset, class_weight: Any) -> Floats | None:
-    if data.weights is None and class_weight is None:
-        return None
-    labels = _checked_labels(data)
-    weights: Floats = (
-        np.ones(len(data)) if data.weights is None else np.array(data.weights, np.float64)
-    )
-    if class_weight is not None:
-        weights *= _class_weights(data, labels, weights, class_weight)[labels]
-    total, n_weighted = weights.sum(), np.count_nonzero(weights)
-    if not n_weighted:
-        raise DataError("Every row has a weight of zero. Give some rows a positive weight.")
-    if not (total < 1e100 and weights.min() >= 0):
-        raise DataError("Weights must be numbers from 0 that add up to less than 1e100.")
-    if total < n_weighted * (1 - TOLERANCE):  # or `min_cases` would stop normalised weights at once
-        weights = weights / total * n_weighted
-    return weights
-
-
-def _class_weights(data: Dataset, labels: Ints, weights: Floats, class_weight: Any) -> Floats:
-    classes = data.schema.classes
-    if not isinstance(class_weight, Mapping):
-        totals = np.bincount(labels, weights, len(classes))
-        share = totals.sum() / max(1, np.count_nonzero(totals))
-        return np.asarray(share / np.where(totals > 0, totals, np.inf))
-    index_of = {str(label): index for index, label in enumerate(classes)}
-    index_of.update(zip(classes, range(len(classes)), strict=True))  # type: ignore[arg-type]
-    factors = np.full(len(classes), np.nan)
-    strangers = []
-    for label, factor in class_weight.items():
-        if label in index_of:
-            factors[index_of[label]] = factor
-        else:
-            strangers.append(label)
-    # A fold may lack a class. A misspelt label also leaves some class without a weight.
-    if strangers and np.isnan(factors).any():
-        raise OptionError(
-            f"class_weight names {strangers[0]!r}, which is not a class. "
-            f"The classes are {first_few(classes, repr, 20)}."
-        )
-    return np.where(np.isnan(factors), 1.0, factors)

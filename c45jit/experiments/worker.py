@@ -14,6 +14,7 @@ from c45jit.data.sample import Sample
 from c45jit.errors import C45Error
 from c45jit.experiments.digests import imported_code
 from c45jit.experiments.methods import Method
+from c45jit.growth import collapsed, grow
 from c45jit.kernels.common.dtypes import FloatGrid, Floats, Ints
 from c45jit.kernels.prediction import metrics
 from c45jit.model import Model
@@ -113,7 +114,7 @@ class _SharedGrowth:
 
     def __init__(self, fold: "_Fold") -> None:
         self._fold, self._growing_time = fold, 0.0
-        self._grown: Tree | None = None
+        self._grown: dict[bool, Tree] = {}  # by whether it is collapsed
 
     def train(self, options: Options) -> tuple[Model, float]:
         """The model that `train` gives, and the seconds that it would take on its own."""
@@ -121,10 +122,11 @@ class _SharedGrowth:
         if options.uses_windows or options.soft_thresholds or options.pruning.grows_its_own:
             trials, best = trainer.run_trials(sample)
             return trials[best].model, perf_counter() - start
-        if self._grown is None:
-            self._grown = trainer.grow(sample)
+        if not self._grown:
+            self._grown[False] = grow(sample, trainer.criterion, options, collapse=False)
+            self._grown[True] = collapsed(self._grown[False])
             self._growing_time, start = perf_counter() - start, perf_counter()
-        model = trainer.prune(self._grown, sample)
+        model = trainer.prune(self._grown[trainer.pruner.collapse], sample)
         return model, self._growing_time + perf_counter() - start
 
 
@@ -135,7 +137,9 @@ class _Fold:
         self._samples: dict[str, Sample] = {}
 
     def sample(self, options: Options) -> Sample:
-        if (key := repr(options.class_weight)) not in self._samples:
+        if (
+            key := repr((options.class_weight, options.weights, options.many_values))
+        ) not in self._samples:
             self._samples[key] = Sample.of(self.train, options)
         return self._samples[key]
 

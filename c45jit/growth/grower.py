@@ -23,8 +23,15 @@ from c45jit.options import Options
 from c45jit.tree import Tree
 
 
-def grow(sample: Sample, criterion: Criterion, options: Options, rows: Longs | None = None) -> Tree:
-    """Grow a tree, and collapse the tests that do not lower its training errors.
+def grow(
+    sample: Sample,
+    criterion: Criterion,
+    options: Options,
+    rows: Longs | None = None,
+    *,
+    collapse: bool = True,
+) -> Tree:
+    """Grow a tree, and by default collapse it.
 
     With `rows`, only those are grown on, but the whole sample still supplies the thresholds and
     decides which attributes are many-valued.
@@ -32,7 +39,12 @@ def grow(sample: Sample, criterion: Criterion, options: Options, rows: Longs | N
     nodes, dist, subsets = _grow_nodes(GrowthPlan(sample, criterion, options), rows)
     # The nodes are not yet in breadth-first order, which `with_leaves` mends.
     grown = Tree(nodes, dist, subsets, shares_unknowns=options.missing == "fractional")
-    return grown.with_leaves(grown.cheaper_as_leaf(grown.errors, EPSILON))
+    return collapsed(grown) if collapse else grown.with_leaves(np.zeros(len(grown), np.bool_))
+
+
+def collapsed(tree: Tree) -> Tree:
+    """The tree without the tests that do not lower its training errors, as Release 8 grows it."""
+    return tree.with_leaves(tree.cheaper_as_leaf(tree.leaf_errors, EPSILON))
 
 
 def _grow_nodes(plan: GrowthPlan, rows: Longs | None) -> tuple[Nodes, FloatGrid, SubsetEntries]:

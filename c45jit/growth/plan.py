@@ -9,9 +9,11 @@ from c45jit._util.memory import enlarged, sparsely_used
 from c45jit.criteria import Criterion
 from c45jit.criteria.lookup_tables import Searcher
 from c45jit.data import limits
-from c45jit.data.sample import Sample, are_whole, make_room, row_bits
+from c45jit.data.sample import Sample, make_room
+from c45jit.data.weights import are_whole
 from c45jit.errors import DataError
 from c45jit.kernels.common.dtypes import NODE, SUBSET_ENTRY, Flags, Floats, Longs, SubsetEntries
+from c45jit.kernels.common.partition import Cases
 from c45jit.kernels.common.tolerance import leeway
 from c45jit.kernels.growth.grower import DONE, NEEDS_ROOM, grow
 from c45jit.kernels.growth.grower_state import FRAME, JOB, Grower, Jobs
@@ -85,14 +87,12 @@ class GrowthPlan:
             return True
         return any(((part >= 0) & (part != part.max())).any() for part in (column[:256], column))
 
-    def make_search(self, members: SubsetEntries | None = None) -> Search:
+    def make_search(self, cases: Cases, members: SubsetEntries | None = None) -> Search:
         """One thread's scratch for searches, which list any subsets in `members` or their own."""
         n_binned = self.band_starts[-1]
         most_values = int(self.n_values.max(initial=0, where=self.is_nominal))
         most_values = max(most_values, self.n_values[n_binned - 1] if n_binned else 0)
-        search = self.searcher.make_search(
-            self.n_rows, most_values, self.options.min_cases, row_bits(self.n_rows)
-        )
+        search = self.searcher.make_search(cases, self.n_rows, most_values, self.options.min_cases)
         if self.options.subsets:
             most_blocks = min(most_values, MOST_BLOCKS)
             if members is None:
@@ -154,7 +154,7 @@ class GrowthPlan:
         grower = Grower(
             cases=cases,
             splitter=splitter,
-            search=self.make_search(),
+            search=self.make_search(cases),
             is_averaged=self.is_averaged,
             most_listed=self.most_listed,
             max_depth=_NO_LIMIT if max_depth is None else min(max_depth, _NO_LIMIT),

@@ -76,7 +76,7 @@ class _Team:
     def _help_search(self) -> None:
         if not hasattr(self.own, "search"):
             members = self.driver.search.blocks.members if self.plan.options.subsets else None
-            self.own.search = self.plan.make_search(members)
+            self.own.search = self.plan.make_search(self.driver.cases, members)
         self._take_part(self.own.search)
 
     def _take_part(self, search: Search) -> None:

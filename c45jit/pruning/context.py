@@ -77,4 +77,4 @@ class Context:
 
     def regrow(self, rows: Any) -> Tree:
         """An unpruned tree, grown with the same options on those rows of `data`."""
-        return self._grow(Sample.of_weighed(self.data.take(rows), self.sample.n_threads))
+        return self._grow(self.sample.take(rows))

@@ -23,6 +23,9 @@ class Pruner(Plugin):
         Names and defaults of the keywords that `prune` takes.
     check
         Gets the parameters as keywords whenever they are set, and raises ValueError for bad ones.
+    collapse
+        The tree that it is given has lost the tests that do not lower the training errors, as in
+        Release 8. Such tests change no label, but they do change probabilities.
     grows_its_own
         It ignores the tree that it is given, so training need not grow more than the root.
     summary
@@ -34,8 +37,11 @@ class Pruner(Plugin):
     params: Mapping[str, Any] = field(default_factory=dict, hash=False)
     _: KW_ONLY
     check: Callable[..., Any] | None = None
+    collapse: bool = True
     grows_its_own: bool = False
     summary: str = ""
+    _varied: tuple[str, ...] = field(default=(), compare=False)
+    _settings = ("collapse",)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -118,7 +118,7 @@ def test_predict_needs_no_labels_and_matches_columns_by_name(cli):
 def test_a_warning_is_one_line(cli):
     Path("t.csv").write_text("x,y\n1,a\n2,b\n3,\n")
     cli("train t.csv")
-    assert re.search(r"^Warning: Dropped 1 .*\n\Z", cli.err, re.MULTILINE)
+    assert re.search(r"^Warning: Dropped 1 .*\n(Warning: |\Z)", cli.err, re.MULTILINE)
 
 
 @pytest.mark.parametrize(

@@ -42,15 +42,13 @@ def comparison(datasets):
 @pytest.fixture
 def growths(monkeypatch):
     """The criterion of each tree that experiments grow."""
-    from c45jit import training
     from c45jit.experiments import worker
 
-    worker._load_kernels()  # which grows a tree of its own
-    calls, grow = [], training.grow
+    calls, grow = [], worker.grow
 
-    def counting(sample, criterion, *rest):
+    def counting(sample, criterion, options, **keywords):
         calls.append(criterion.name)
-        return grow(sample, criterion, *rest)
+        return grow(sample, criterion, options, **keywords)
 
-    monkeypatch.setattr(training, "grow", counting)
+    monkeypatch.setattr(worker, "grow", counting)
     return calls

@@ -147,13 +147,13 @@ def cases_of(data, class_weight):
     labels = data.labels.tolist()
     weights = [1.0] * len(data) if data.weights is None else data.weights.tolist()
     factors = [(class_weight or {}).get(name, 1) for name in data.schema.classes]
-    cases = [
-        (row, label, weight * factors[label])
-        for row, label, weight in zip(rows_of(data), labels, weights, strict=True)
-        if weight * factors[label] > 0
-    ]
-    scale = min(weight_of(cases) / len(cases), 1)
-    return [(row, label, weight / scale) for row, label, weight in cases]
+    cases = zip(rows_of(data), labels, weights, strict=True)
+    cases = [(row, label, weight) for row, label, weight in cases if weight * factors[label] > 0]
+    are_counts = all(weight == int(weight) for _, _, weight in cases)
+    total = weight_of(cases) if are_counts else len(cases)
+    cases = [(row, label, weight * factors[label]) for row, label, weight in cases]
+    scale = total / weight_of(cases)
+    return [(row, label, weight * scale) for row, label, weight in cases]
 
 
 def weight_of(cases):
@@ -173,19 +173,24 @@ class Reference:
         threshold="value",
         missing="fractional",
         class_weight=None,
+        many_values=64,
     ):
+        self.many_values = many_values or inf
         self.attributes, self.classes = data.schema.attributes, data.schema.classes
         self.switches = CRITERIA[criterion]
         self.min_cases, self.confidence = min_cases, confidence
         self.max_depth = inf if max_depth is None else max_depth
         self.midpoint, self.fractional = threshold == "midpoint", missing == "fractional"
         self.cases = cases_of(data, class_weight)
+        are_counts = data.weights is not None and not (data.weights % 1).any()
+        self.one_case = 16 * data.weights[data.weights > 0].min() if are_counts else inf
         self.values = [
             sorted({row[a] for row, _, _ in self.cases} - {None})
             for a in range(len(self.attributes))
         ]
         self.many_valued = self.many_valued_attributes()
-        self.unpruned = self.grow(self.cases, depth=0)
+        self.grown = self.grow(self.cases, depth=0)
+        self.unpruned = self.collapsed(self.grown)
 
     def many_valued_attributes(self):
         limit = 0.3 * weight_of(self.cases)
@@ -212,7 +217,12 @@ class Reference:
         if not parts:
             return {0: unknown}, {0: 0.0}
         known = {branch: weight_of(parts[branch]) for branch in sorted(parts)}
-        for branch, share in self.shares(known).items():
+        shares = self.shares(known)
+        if self.is_scored_on_left_out(node.attribute) and len(parts) * len(unknown) > 4 * len(
+            cases
+        ):
+            shares = {list(known)[first_highest(list(known.values()))]: 1.0}
+        for branch, share in shares.items():
             parts[branch] += [(row, label, weight * share) for row, label, weight in unknown]
         return dict(sorted(parts.items())), known
 
@@ -236,9 +246,26 @@ class Reference:
             return leaf
         test = Node(leaf.dist, best.attribute, best.threshold)
         parts, _ = self.divide(test, cases)
-        test = replace(test, children={b: self.grow(part, depth + 1) for b, part in parts.items()})
-        errors = sum(below.leaf_error for below in test.leaves())
-        return leaf if at_least(errors, leaf.leaf_error - EPSILON) else test
+        return replace(test, children={b: self.grow(part, depth + 1) for b, part in parts.items()})
+
+    def collapsed(self, node):
+        node = replace(node, children={b: self.collapsed(c) for b, c in node.children.items()})
+        errors = sum(below.leaf_error for below in node.leaves())
+        return Node(node.dist) if at_least(errors, node.leaf_error - EPSILON) else node
+
+    def is_scored_on_left_out(self, a):
+        return len(self.attributes[a].values) > self.many_values
+
+    def left_out_gain(self, a, cases, groups):
+        whole = [sum(column) for column in zip(*groups.values(), strict=True)]
+        bits = total_information(whole)
+        for row, label, weight in cases:
+            if row[a] is not None:
+                counts, prior = groups[row[a]], whole[label] / sum(whole)
+                own = min(weight, self.one_case)
+                chance = (counts[label] - own + 2 * prior) / (sum(counts) - own + 2)
+                bits += weight * log2(chance)
+        return bits / weight_of(cases)
 
     def candidate(self, a, cases):
         groups, unknown = {}, 0.0
@@ -254,6 +281,9 @@ class Reference:
         if not self.admissible(table):
             return None
         gain, split = gain_and_split(table, unknown)
+        if self.is_scored_on_left_out(a):
+            held = self.left_out_gain(a, cases, groups)
+            return Candidate(min(gain, held), split, a) if held > EPSILON else None
         return Candidate(gain, split, a) if above(gain, -EPSILON) else None
 
     def admissible(self, table):
@@ -316,7 +346,7 @@ class Reference:
     # Pruning
 
     def pruned(self, pruning="error_based"):
-        return getattr(self, f"prune_{pruning}")(self.unpruned)
+        return getattr(self, f"prune_{pruning}")(self.grown if pruning == "none" else self.unpruned)
 
     def estimate(self, node):
         return sum(

@@ -38,7 +38,8 @@ def test_the_context_holds_the_options_and_the_final_weights():
     assert context.confidence == 0.1
     assert context.rng.random() == np.random.default_rng(5).random()
     weights = DATA.weights * np.where(DATA.labels == 0, 2, 1)
-    np.testing.assert_array_equal(context.data.weights, weights[weights > 0])
+    weights *= DATA.weights.sum() / weights.sum()
+    np.testing.assert_allclose(context.data.weights, weights[weights > 0])
 
 
 @pytest.mark.parametrize("missing", ["fractional", "most_common"])

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from numpy.typing import NDArray
 
-from c45jit.kernels.common.codes import CodeColumns, look_up_codes
+from c45jit.kernels.common.codes import CodeColumn, CodeColumns, look_up_codes
 from c45jit.kernels.common.dtypes import (
     SUBSET,
     THRESHOLD,
@@ -28,6 +28,7 @@ from c45jit.kernels.compiler.intrinsics import add_in_any_order
 from c45jit.kernels.compiler.vector_compress import compress_floats, compress_longs
 
 SLACK = 8  # the items past its end that a vector compress may overwrite
+_MOST_COPIES = 4  # of unknown cases at a many-valued test, for each case at the node
 
 SEGMENT = record(
     node=int,
@@ -55,6 +56,8 @@ class Cases(Struct):
     columns: CodeColumns
     subsets: SubsetEntries
     shares_unknowns: bool
+    many_values: int  # as in `Sample`
+    one_case: float
     row_bits: int
     entries: Longs
     weights: Floats
@@ -69,6 +72,12 @@ class Cases(Struct):
     counts: Ints  # zeros between calls
     present: Longs
     buckets: Ints
+
+
+@inlined
+def is_many_valued(cases: Cases, column: CodeColumn) -> bool:
+    """Whether a column is nominal, with more values than the option `many_values`."""
+    return column.is_nominal and column.n_values > cases.many_values
 
 
 @inlined
@@ -251,10 +260,16 @@ def divide(cases: Cases, segment: Segment, node: Node, cut: int) -> None:
     for g in range(segment.group_stop - 1, segment.first_group - 1, -1):
         if groups[g].weight >= lowered(greatest):
             segment.heaviest = g
+    # Sharing copies the unknown cases to every branch, which at a many-valued test is quadratic.
+    n_copies = (segment.stop - segment.unknown_start) * (segment.group_stop - segment.first_group)
+    is_shared = cases.shares_unknowns and not (
+        is_many_valued(cases, cases.columns[node.attribute])
+        and n_copies > _MOST_COPIES * (segment.stop - segment.start)
+    )
     for g in range(segment.first_group, segment.group_stop):
         if segment.unknown_start == segment.stop:
             groups[g].share = 0.0
-        elif cases.shares_unknowns:
+        elif is_shared:
             groups[g].share = groups[g].weight / known_weight
         else:
             groups[g].share = 1.0 if g == segment.heaviest else 0.0

@@ -145,7 +145,7 @@ def mark_sides(splitter: Splitter, segment: Segment) -> int:
         sides[entries[i] & row_mask] = TO_OTHER
     for i in range(segment.unknown_start, segment.stop):
         sides[entries[i] & row_mask] = (
-            TO_HEAVIEST | TO_OTHER if cases.shares_unknowns else TO_HEAVIEST
+            TO_HEAVIEST | TO_OTHER if heaviest.share < 1.0 else TO_HEAVIEST
         )
     return heaviest.stop - heaviest.start + segment.stop - segment.unknown_start
 
@@ -207,6 +207,8 @@ def search_node(splitter: Splitter, search: Search, is_shared: bool, budget: int
 
     Return what is left of the budget. If that is not above 0, call again.
     """
+    search.node.start, search.node.stop = splitter.start, splitter.stop
+    search.node.is_unit = splitter.is_unit
     set_node(search, splitter.dist, splitter.weight, splitter.is_whole)
     n_listed = splitter.n_slots - splitter.n_binned
     n_bands = len(splitter.band_starts) - 1

@@ -4,6 +4,7 @@ import math
 
 from c45jit.kernels.common.codes import CodeColumn
 from c45jit.kernels.common.dtypes import TOLERANCE, Floats, Longs
+from c45jit.kernels.common.partition import is_many_valued
 from c45jit.kernels.common.tolerance import lowered
 from c45jit.kernels.compiler import inlined, kernel
 from c45jit.kernels.compiler.intrinsics import lesser, pick
@@ -17,6 +18,7 @@ from c45jit.kernels.splitting.cut_scores import (
     split_information,
     worth_of_cut,
 )
+from c45jit.kernels.splitting.leave_one_out import share_that_holds
 from c45jit.kernels.splitting.list_scan import class_mask, count_left, scan, weight_of
 from c45jit.kernels.splitting.search_state import SOUND, Finding, Search
 from c45jit.kernels.splitting.subsets import find_subsets
@@ -35,6 +37,11 @@ def _score_values(
     finding.is_exhausted = n_bins < 2 if finds_subsets else n_admissible < 2
     if finding.is_exhausted or search.calls.failure != SOUND:
         return
+    share = 1.0
+    if is_many_valued(search.cases, column):
+        share = share_that_holds(search, column, histogram, n_bins)
+        if share == 0.0:
+            return
     after, parts = 0.0, n_lg_n(search, search.unknown.weight)
     for i in range(n_bins):
         counts = histogram[search.bins.rows[i] * n_classes :][:n_classes]
@@ -53,6 +60,7 @@ def _score_values(
         find_subsets(search, histogram, n_bins, finding)
     else:
         finding.is_candidate = lowered(finding.gain) > -scorer.epsilon
+    finding.gain *= share
 
 
 @inlined
@@ -147,8 +155,7 @@ def search_histogram(
         if unknown_weight > 0.0 or search.unknown.weight > 0.0:
             set_unknown(search, unknown_weight)
     if column.is_nominal:
-        if search.finds_subsets:
-            search.bins.codes[:n_bins] = rows[:n_bins]
+        search.bins.codes[:n_bins] = rows[:n_bins]
         _score_values(search, column, histogram, n_bins, finding)
     else:
         _cut_values(search, histogram, n_bins, finding)

@@ -13,6 +13,7 @@ from c45jit.kernels.common.dtypes import (
     SubsetEntries,
     record,
 )
+from c45jit.kernels.common.partition import Cases
 from c45jit.kernels.compiler import UNSET, Struct
 
 CUT = record(place=int, worth=float, gain=float, left_weight=float)
@@ -96,12 +97,15 @@ class SubsetSearch(Struct):
 class NodeTotals(Struct):
     """All the cases at the node, and how the criterion is evaluated for weights like theirs."""
 
+    start: int = 0  # of its segment
+    stop: int = 0
     dist: Floats
     classes: Ints  # those present
     n_present: int = 0
     weight: float = 0.0
     per_weight: float = 0.0  # 1 / weight
     noise: float = 0.0  # what rounding may leave of a count of zero
+    is_unit: bool = False
     is_whole: bool = False
     term_mode: int = CALLED
     finish_mode: int = CALLED
@@ -140,6 +144,7 @@ class Bins(Struct):
 
     rows: Ints  # in the histogram
     codes: Ints
+    by_code: Ints  # the inverse of `codes`
     weights: Floats
     worths: Floats
     histogram: Floats  # for a nominal attribute that has a presorted list in place of one
@@ -159,6 +164,7 @@ class Search(Struct):
     """One thread's search of one attribute at one node."""
 
     scorer: Scorer
+    cases: Cases
     min_cases: float
     row_bits: int  # where an entry's class begins
     rank_shift: int  # and its code

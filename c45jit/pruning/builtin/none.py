@@ -7,10 +7,10 @@ from c45jit.tree import Tree
 
 
 def prune(tree: Tree, context: Context) -> Tree:
-    """Keep the grown tree."""
+    """Keep the grown tree, with the tests that change probabilities but no label."""
     return tree
 
 
 @hookimpl
 def c45jit_pruners() -> list[Pruner]:
-    return [Pruner("none", prune)]
+    return [Pruner("none", prune, collapse=False)]
