@@ -45,7 +45,7 @@ def _as_read(weights: Floats, reading: str) -> tuple[Floats, float]:
         return weights, 1.0
     if reading == "relative" or not (weights == np.floor(weights)).all():
         shares = weights / weights.max()  # so that equal weights become exactly 1
-        return shares * (np.count_nonzero(shares) / shares.sum()), math.inf
+        return shares / shares[shares > 0].mean(), math.inf
     lightest = weights.min(initial=math.inf, where=weights > 0)
     if lightest >= _LARGE_COUNT:
         warnings.warn(
