@@ -106,19 +106,13 @@ class Importance(Result):
         return frame.sort("gain", "error_change", descending=True, maintain_order=True)
 
     def tables(self) -> list[ResultTable]:
-        rows = [
-            [
-                row["attribute"],
-                *(f"{100 * row[k]:.1f}" for k in ("gain", "usage")),
-                *variants.cells(row),
-            ]
-            for row in self.summary.iter_rows(named=True)
-        ]
+        columns = {
+            "Attribute": self.summary["attribute"],
+            "Gain %": [f"{100 * share:.1f}" for share in self.summary["gain"]],
+            "Usage %": [f"{100 * share:.1f}" for share in self.summary["usage"]],
+        }
         title = "Each attribute's share of the gain and of the cases, and the cost of dropping it"
-        note = f"{variants.starting_point(self.scores)}\n{variants.NOTE}"
-        return [
-            ResultTable(title, ["Attribute", "Gain %", "Usage %", *variants.HEADER], rows, note)
-        ]
+        return [variants.table(title, columns, self.summary, self.scores)]
 
     def plots(self) -> dict[str, Drawing]:
         """``"importance"``."""

@@ -117,15 +117,16 @@ class Merges(Result):
         return list(self.summary["attributes"][0])
 
     def tables(self) -> list[ResultTable]:
-        rows = [
-            [row["merged"], *(number(k, row[k]) for k in ("error", "size")), *variants.cells(row)]
-            for row in self.summary.head(_MOST_SHOWN).iter_rows(named=True)
-        ]
+        top = self.summary.head(_MOST_SHOWN)
+        columns = {
+            "Merged": top["merged"],
+            "Error %": [number("error", error) for error in top["error"]],
+            "Size": [number("size", size) for size in top["size"]],
+        }
         title = "Merges by cross-validated error"
-        if len(rows) < len(self.groups):
-            title += f": the best {len(rows)} of {len(self.groups):,}"
-        note = f"{variants.starting_point(self.scores)}\n{variants.NOTE}"
-        return [ResultTable(title, ["Merged", "Error %", "Size", *variants.HEADER], rows, note)]
+        if len(top) < len(self.groups):
+            title += f": the best {len(top)} of {len(self.groups):,}"
+        return [variants.table(title, columns, top, self.scores)]
 
     def plots(self) -> dict[str, Drawing]:
         """``"merges"``."""

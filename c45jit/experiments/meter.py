@@ -3,7 +3,6 @@
 import sys
 import time
 from contextvars import copy_context
-from typing import Any
 
 from c45jit._util import progress
 
@@ -36,9 +35,7 @@ class Meter:
         print(f"\r{line:{self._width}}", end="" if line else "\r", file=sys.stderr, flush=True)
         self._width = len(line)
 
-    def __enter__(self) -> "Meter":
-        return self
-
-    def __exit__(self, *_: Any) -> None:
+    def close(self) -> None:
+        """Wipe the line that was shown."""
         if self._width:
             self._write("")

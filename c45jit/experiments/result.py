@@ -18,7 +18,7 @@ from c45jit.data import Dataset
 from c45jit.display.pictures.drawing import PICTURE_SUFFIXES, Drawing, check_suffix
 from c45jit.display.pictures.page import page
 from c45jit.errors import OptionError
-from c45jit.experiments.result_table import ResultTable
+from c45jit.experiments.result_table import ResultTable, visible
 from c45jit.experiments.scores import Scores
 from c45jit.io.atomic_files import StrPath, atomic_write
 from c45jit.kernels.common.dtypes import Ints
@@ -119,8 +119,7 @@ class Result(ABC):
         """The summary as it prints."""
         parts = [self._method_line(), *(table.to_text() for table in self.tables())]
         for heading, message in self._failures():
-            lines = (line if line.isprintable() else shown(line) for line in message.splitlines())
-            parts.append("\n  ".join([heading, *lines]))
+            parts.append("\n  ".join([heading, *map(visible, message.splitlines())]))
         return "\n\n".join(parts)
 
     def to_csv(self, path: StrPath | None = None) -> str:

@@ -40,16 +40,11 @@ _LATEX = str.maketrans(
 )
 
 
-def scaled(measure: str, value: float) -> float:
-    """A value in the unit of its title."""
-    return value * _SCALES.get(measure, 1)
-
-
 def number(measure: str, value: float, margin: float | None = None, sign: str = "") -> str:
     """A measure's value in the unit of its title, with the margin of its interval."""
     if math.isnan(value):
         return "n/a"
-    text = f"{scaled(measure, value):{sign}z,.{_DECIMALS.get(measure, 1)}f}"
+    text = f"{value * _SCALES.get(measure, 1):{sign}z,.{_DECIMALS.get(measure, 1)}f}"
     return text if margin is None else f"{text} ±{number(measure, margin)}"
 
 
@@ -74,13 +69,13 @@ class ResultTable:
 
     def _cells(self) -> list[list[str]]:
         """The header and the rows, with no character that would steer a terminal."""
-        return [[_visible(cell) for cell in row] for row in (*self.above, self.header, *self.rows)]
+        return [[visible(cell) for cell in row] for row in (*self.above, self.header, *self.rows)]
 
     def to_text(self) -> str:
         """Columns aligned with blanks."""
         sides = "<" * self.n_names + ">" * (len(self.header) - self.n_names)
-        lines = [_visible(self.title), aligned(self._cells(), sides)]
-        return "\n".join([*lines, *map(_visible, self.note.splitlines())])
+        lines = [visible(self.title), aligned(self._cells(), sides)]
+        return "\n".join([*lines, *map(visible, self.note.splitlines())])
 
     def to_html(self) -> str:
         """A table element, and the note."""
@@ -101,7 +96,7 @@ class ResultTable:
         rows = [" & ".join(map(_latex, row)) + r" \\" for row in self._cells()]
         rows.insert(len(self.above) + 1, r"\midrule")
         sides = "l" * self.n_names + "r" * (len(self.header) - self.n_names)
-        caption = " ".join([f"{_visible(self.title)}.", *map(_visible, self.note.splitlines())])
+        caption = " ".join([f"{visible(self.title)}.", *map(visible, self.note.splitlines())])
         lines = [
             r"\begin{table}",
             r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
@@ -115,7 +110,8 @@ class ResultTable:
         return "\n".join(lines)
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
+    """The text, quoted if it would steer a terminal."""
     return text if text.isprintable() else shown(text)
 
 

@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -63,15 +65,13 @@ def run(
         if subject.change is None:
             running.folding.check(subject.data, None if subject.name == UNNAMED else subject.name)
     n_workers = joblib.effective_n_jobs(running.n_jobs)
-    fixed = {
-        "random_state": running.folding.random_state,
-        "n_jobs": 1 if n_workers > 1 else running.n_jobs,
-    }
-    methods = [replace(each, options=replace(each.options, **fixed)) for each in methods]  # type: ignore[arg-type]
+    n_threads = 1 if n_workers > 1 else running.n_jobs
+    fixed: dict[str, Any] = {"random_state": running.folding.random_state, "n_jobs": n_threads}
+    methods = [replace(each, options=replace(each.options, **fixed)) for each in methods]
     experiment = _Schedule(subjects, methods, running, is_detailed)
     prefer = "processes" if experiment.n_models >= _MODELS_FOR_PROCESSES else "threads"
     parallel = joblib.Parallel(n_workers, prefer=prefer, return_as="generator", batch_size=1)
-    with Meter(running.progress) as meter, progress.listening(meter.pass_on):
+    with closing(Meter(running.progress)) as meter, progress.listening(meter.pass_on):
         experiment.compile_criteria()
         for outcome in parallel(joblib.delayed(perform)(*each) for each in experiment.tasks()):
             experiment.accept(outcome)
@@ -103,17 +103,14 @@ class _Schedule:
 
     def compile_criteria(self) -> None:
         """Find those that do not compile, once, and not again in every task."""
-        faults: dict[int, str | None] = {}
-        for number, method in enumerate(self.methods):
-            criterion = method.options.criterion
-            if id(criterion) not in faults:
-                try:
-                    faults[id(criterion)] = None
-                    criterion.compile()
-                except PluginError as error:
-                    faults[id(criterion)] = str(error)
-            if fault := faults[id(criterion)]:
-                self.failures.update({(i, number): fault for i in range(len(self.subjects))})
+        criteria = [method.options.criterion for method in self.methods]
+        for criterion in {id(each): each for each in criteria}.values():
+            try:
+                criterion.compile()
+            except PluginError as error:
+                users = [number for number, each in enumerate(criteria) if each is criterion]
+                for index in range(len(self.subjects)):
+                    self.failures.update({(index, number): str(error) for number in users})
 
     def tasks(self) -> Iterator[tuple[Parcel, Task]]:
         parcel_of = lru_cache(1)(Parcel)

@@ -6,14 +6,13 @@ from typing import Any
 from c45jit.data import Dataset
 from c45jit.experiments import statistics
 from c45jit.experiments.methods import one_method
-from c45jit.experiments.result_table import number, p_value
+from c45jit.experiments.result_table import ResultTable, number, p_value
 from c45jit.experiments.runner import UNNAMED, RunOptions, Subject, run
 from c45jit.experiments.scores import Scores
 from c45jit.experiments.worker import Change
 from c45jit.kernels.common.dtypes import Floats
 
-HEADER = ("Change in error %", "p")
-NOTE = "± is a 95% interval, and p is the corrected resampled t-test's, for each row on its own."
+_NOTE = "± is a 95% interval, and p is the corrected resampled t-test's, for each row on its own."
 
 
 def score_variants(
@@ -37,12 +36,11 @@ def changes_in_error(scores: Scores) -> dict[str, Floats]:
     }
 
 
-def cells(row: Mapping[str, Any]) -> list[str]:
-    """What goes under `HEADER`."""
-    return [number("error", row["error_change"], row["margin"], "+"), p_value(row["p"])]
-
-
-def starting_point(scores: Scores) -> str:
-    """The error and size that the changes are measured from."""
+def table(title: str, columns: Mapping[str, Any], summary: Any, scores: Scores) -> ResultTable:
+    """Some columns of text by their headings, and then the change in each row of the summary."""
+    intervals = summary.select("error_change", "margin").rows()
+    changes = [number("error", change, margin, "+") for change, margin in intervals]
+    rows = list(zip(*columns.values(), changes, map(p_value, summary["p"]), strict=True))
     error, size = (number(name, scores[name][0].mean()) for name in ("error", "size"))
-    return f"With the data as it is, the error is {error}% and the size {size}."
+    note = f"With the data as it is, the error is {error}% and the size {size}.\n{_NOTE}"
+    return ResultTable(title, [*columns, "Change in error %", "p"], rows, note)
