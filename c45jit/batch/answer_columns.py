@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,9 +12,6 @@ from c45jit.data.columns import Array
 from c45jit.data.model_cases import unlabelled_cases
 from c45jit.errors import OptionError
 from c45jit.model_base import BaseModel
-
-if TYPE_CHECKING:
-    pass
 
 LABEL_COLUMN = "prediction"
 

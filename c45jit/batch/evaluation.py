@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +18,6 @@ from c45jit.kernels.common.dtypes import Floats, Longs
 from c45jit.loader import as_model
 from c45jit.model_base import BaseModel
 from c45jit.schema import Schema, usable_attributes
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
@@ -24,9 +24,6 @@ from c45jit.io.schema_reader import SchemaReader
 from c45jit.io.source import Request, Source, names_of
 from c45jit.loader import as_model
 from c45jit.model_base import BaseModel
-
-if TYPE_CHECKING:
-    pass
 
 # With many classes the answers are far wider than the input, so they set the size of a batch.
 _CELLS_AT_ONCE = 2**21
@@ -102,7 +99,6 @@ def predict_file(
     format, **reading
         The keywords of `c45jit.read` that say how cells are read, such as `encoding`.
     """
-    is_path = isinstance(output, str | os.PathLike)
     path = os.path.expanduser(output) if isinstance(output, str | os.PathLike) else ""
     suffix = os.path.splitext(path)[1].lower()
     if suffix in _UNWRITTEN_SUFFIXES:
@@ -114,7 +110,7 @@ def predict_file(
     n_escaped = 0
     with open_source(data, request, format) as source:
         file_pass = _FilePass(source, request, wanted, keep)
-        opened: Any = atomic_write(path) if is_path else nullcontext(output)
+        opened: Any = atomic_write(path) if path else nullcontext(output)
         with opened as file:
             if suffix in _PARQUET_SUFFIXES:
                 group_rows = min(file_pass.rows_at_once, _GROUP_ROWS)

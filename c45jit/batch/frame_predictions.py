@@ -1,6 +1,6 @@
 """Adding a model's answers to a data frame, eagerly, lazily or by partition."""
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -11,9 +11,6 @@ from c45jit.data.table import is_a, open_table
 from c45jit.errors import OptionError
 from c45jit.loader import as_model
 from c45jit.model_base import BaseModel
-
-if TYPE_CHECKING:
-    pass
 
 Frame = TypeVar("Frame")
 

@@ -1,7 +1,6 @@
 """A tree as C4.5 Release 8 prints it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,9 +8,7 @@ from c45jit._util.words import shown
 from c45jit.kernels.common.dtypes import LEAF, NOMINAL, THRESHOLD, Flags
 from c45jit.outline import Outline
 from c45jit.schema import Schema
-
-if TYPE_CHECKING:
-    from c45jit.tree import Tree
+from c45jit.tree import Tree
 
 _TAB = "|   "
 _WIDTH = 80
@@ -19,12 +16,12 @@ _LIST_WIDTH = 69
 _MOST_SUBTREES = 99
 
 
-def classic_tree(tree: "Tree", schema: Schema, pruned: bool, soft: bool = False) -> str:
+def classic_tree(tree: Tree, schema: Schema, pruned: bool, soft: bool = False) -> str:
     """The tree under its heading, with the bounds of its thresholds if `soft`."""
     return "".join(_Release8Printer(tree, schema, pruned, soft).pieces())
 
 
-def classic_bounds(tree: "Tree", schema: Schema, is_reached: Flags) -> str:
+def classic_bounds(tree: Tree, schema: Schema, is_reached: Flags) -> str:
     """The bounds of each threshold that some case reached, depth first."""
     outline, pieces, stack = Outline(tree), ["Softening thresholds\n"], [0]
     assert outline.bounds is not None
@@ -39,12 +36,12 @@ def classic_bounds(tree: "Tree", schema: Schema, is_reached: Flags) -> str:
 
 
 class _Release8Printer:
-    def __init__(self, tree: "Tree", schema: Schema, pruned: bool, soft: bool) -> None:
-        self.outline = outline = Outline(tree, tidy=pruned)
+    def __init__(self, tree: Tree, schema: Schema, pruned: bool, soft: bool) -> None:
+        self.outline = Outline(tree, tidy=pruned)
         self.names = [shown(name) for name in schema.names]
         self.values = [list(map(shown, each.values)) for each in schema.attributes]
         self.classes = [shown(label) for label in schema.classes]
-        self.bounds = outline.bounds if soft else None
+        self.bounds = self.outline.bounds if soft else None
         # Release 8 prints float32 numbers, which decides how halves are rounded.
         self.weight = tree.weight.astype(np.float32).tolist()
         self.errors = tree.errors.astype(np.float32).tolist()

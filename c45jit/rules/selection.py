@@ -1,6 +1,7 @@
 """Choosing among the candidate rules of one class, by minimum description length."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,20 +21,16 @@ _BATCH_RULES = 8192
 _BATCH_ROWS = 1 << 24
 
 
+@dataclass(eq=False, repr=False)
 class Selector:
     """Selects rules class by class."""
 
-    def __init__(
-        self,
-        candidates: Candidates,
-        bits: Floats,
-        evidence: Evidence,
-        class_weights: Floats,
-        rng: np.random.Generator,
-    ) -> None:
-        self.candidates, self.bits, self.evidence = candidates, bits, evidence
-        self.class_weights, self.rng = class_weights, rng
-        self._n_seen = 0
+    candidates: Candidates
+    bits: Floats
+    evidence: Evidence
+    class_weights: Floats
+    rng: np.random.Generator
+    _n_seen: int = 0
 
     def select(self, label: int) -> tuple[Longs, Lists]:
         """The chosen rules of a class, and the rows that each covers.

@@ -14,7 +14,6 @@ values     int16 count, two spare bytes, then each as an int32 length and text t
 
 import struct
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -107,14 +106,14 @@ def decode_trees(
     # them leaves whole trees before it.
     fault = ValueError("it does not end with the values of the discrete attributes")
     for start in range(len(content) - _COUNT.size, 0, -1):
-        completed = None
-        with suppress(ValueError):
+        try:
             completed = _Reader(content, start).values(schema, open_attributes)
-        if completed is not None:
-            try:
-                return completed, _Reader(content).trees(completed, content[start:])
-            except ValueError as error:
-                fault = error
+        except ValueError:
+            continue
+        try:
+            return completed, _Reader(content).trees(completed, content[start:])
+        except ValueError as error:
+            fault = error
     raise fault
 
 
