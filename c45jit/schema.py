@@ -36,6 +36,8 @@ class Attribute:
     parts
         For a merged attribute, the names of the columns that it joins. Its values are then
         `Combination` tuples.
+    ordered
+        Whether a nominal attribute's values rise. It is then tested by a threshold on their codes.
     """
 
     name: str
@@ -43,6 +45,12 @@ class Attribute:
     values: tuple[Hashable, ...] = ()
     unit: Unit = "float64"
     parts: tuple[str, ...] = ()
+    ordered: bool = False
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the attribute is tested by threshold."""
+        return self.ordered or self.kind == "continuous"
 
 
 @dataclass(frozen=True)

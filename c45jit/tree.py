@@ -12,6 +12,7 @@ from c45jit.kernels.common.dtypes import (
     NODE,
     SUBSET,
     SUBSET_ENTRY,
+    THRESHOLD,
     Flags,
     FloatGrid,
     Floats,
@@ -57,7 +58,8 @@ class Tree:
     kind
         0 for a leaf; 1, 2 or 3 for a test of a nominal value, a threshold or subsets of values.
     attribute, threshold, score
-        What a test looks at, where it cuts, and what the criterion made of it.
+        What a test looks at, where it cuts, and what the criterion made of it. An ordered
+        attribute's threshold is on its codes.
     first_child, n_children, n_branches
         A test's stored children, by rising `branch`, and its branches with the empty ones.
     branch
@@ -232,6 +234,8 @@ class Tree:
 
 def branches_taken(tree: Tree, test: int, codes: ArrayLike) -> NDArray[Any]:
     """The branch of a test that each of some nominal values takes. The branch may be empty."""
+    if tree.kind[test] == THRESHOLD:
+        return np.asarray(np.greater(codes, tree.threshold[test]), np.int64)
     if tree.kind[test] != SUBSET:
         return np.asarray(codes)
     entries = tree.subsets[tree.subset_start[test] : tree.subset_stop[test]]
@@ -241,9 +245,7 @@ def branches_taken(tree: Tree, test: int, codes: ArrayLike) -> NDArray[Any]:
 
 
 def _count_values(schema: Schema) -> Longs:
-    counts = [
-        CONTINUOUS if each.kind == "continuous" else len(each.values) for each in schema.attributes
-    ]
+    counts = [CONTINUOUS if each.is_cut else len(each.values) for each in schema.attributes]
     return np.array(counts, np.int64)
 
 

@@ -6,14 +6,21 @@ from functools import lru_cache
 from typing import Any
 
 from c45jit.data.column_roles import (
-    Selection,
+    GivenRoles,
     column_names,
     find_columns,
+    find_orders,
     find_target,
     find_weight,
     numbered_names,
 )
-from c45jit.data.column_types import describe, describe_target, describe_weights, may_round
+from c45jit.data.column_types import (
+    describe,
+    describe_ordered,
+    describe_target,
+    describe_weights,
+    may_round,
+)
 from c45jit.data.columns import Array, Column, ColumnError, take
 from c45jit.data.table import Table, open_column, open_table
 from c45jit.errors import DataError
@@ -24,25 +31,23 @@ from c45jit.schema import Attribute, Schema, Unit
 DatasetParts = tuple[Schema, Sequence[Array | None], Ints, Floats | None]
 
 
-def frame_parts(
-    frame: Any, target: Hashable, nominal: Selection, ignore: Selection, weight: Any
-) -> DatasetParts:
+def frame_parts(frame: Any, target: Hashable, roles: GivenRoles) -> DatasetParts:
     """The work of `Dataset.from_frame`."""
     table = frame if isinstance(frame, Table) else open_table(frame)
     names = column_names(table)
-    position = find_target(names, target, ignore, weight)
+    position = find_target(names, target, roles.ignore, roles.weight)
     labels = _column_at(table, names, position)
-    return _assemble(table, names[position], labels, position, nominal, ignore, weight)
+    return _assemble(table, names[position], labels, position, roles)
 
 
-def array_parts(X: Any, y: Any, nominal: Selection, ignore: Selection, weight: Any) -> DatasetParts:
+def array_parts(X: Any, y: Any, roles: GivenRoles) -> DatasetParts:
     """The work of `Dataset.from_arrays`."""
     table = open_table(X)
     name = getattr(y, "name", None)
     if not isinstance(name, str) or not name:
         name = "class"
     labels = _beside(table, y, "y")
-    return _assemble(table, name, labels, None, nominal, ignore, weight)
+    return _assemble(table, name, labels, None, roles)
 
 
 def _weights_column(table: Table, names: Sequence[str], weight: Any) -> Column | None:
@@ -80,11 +85,9 @@ def _assemble(
     target: str,
     target_column: Column,
     target_position: int | None,
-    nominal: Selection,
-    ignore: Selection,
-    weight: Any,
+    roles: GivenRoles,
 ) -> DatasetParts:
-    names = column_names(table)
+    names, weight = column_names(table), roles.weight
     weighing = find_weight(names, weight)
     apart = weighing | {target_position}
     positions = [position for position in range(len(names)) if position not in apart]
@@ -100,13 +103,7 @@ def _assemble(
         labels, whole = labels[rows], table
         table = Table(len(rows), len(names), table.names, lambda i: take(whole.column(i), rows))
         weights = weights and take(weights, rows)
-    attributes, columns = _describe_all(
-        table,
-        names,
-        positions,
-        find_columns(names, nominal, "nominal"),
-        find_columns(names, ignore, "one to ignore"),
-    )
+    attributes, columns = _describe_all(table, names, positions, roles)
     weight_name = names[min(weighing)] if weighing else None
     schema = Schema(attributes, classes, target, table.names is not None, weight=weight_name)
     try:
@@ -127,10 +124,12 @@ def _labelled_rows(labels: Ints, target: str) -> Array:
 
 
 def _describe_all(
-    table: Table, names: Sequence[str], positions: list[int], nominal: set[int], ignored: set[int]
+    table: Table, names: Sequence[str], positions: list[int], roles: GivenRoles
 ) -> tuple[tuple[Attribute, ...], Sequence[Array | None]]:
-    matrix = table.matrix
-    plain = not nominal and not ignored and len(positions) == len(names)
+    nominal = find_columns(names, roles.nominal, "nominal")
+    ignored = find_columns(names, roles.ignore, "one to ignore")
+    orders, matrix = find_orders(names, roles.ordered), table.matrix
+    plain = not (nominal or ignored or orders) and len(positions) == len(names)
     if matrix is not None and plain and not may_round(matrix):
         unit: Unit = "float32" if matrix.dtype.char == "f" else "float64"
         return _numbered_attributes(len(names), unit), list(matrix.T)
@@ -140,6 +139,8 @@ def _describe_all(
         try:
             if position in ignored:
                 described.append((Attribute(name, "ignore"), None))
+            elif position in orders:
+                described.append(describe_ordered(name, table.column(position), orders[position]))
             else:
                 described.append(
                     describe(name, table.column(position), nominal=position in nominal)

@@ -1,18 +1,31 @@
-"""Finding the columns that a user names: the target, the weight, the nominal and the ignored."""
+"""Finding the columns that a user names: the target, the weight, and those in other roles."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from c45jit.data import limits
 from c45jit.data.column_matching import absent
+from c45jit.data.columns import plain
 from c45jit.data.table import Table, refuse_duplicates
 from c45jit.errors import DataError
 
 # One column or several, each by name or by position.
 Selection = Hashable | Iterable[Hashable]
+# For each of some columns, its values from the lowest up.
+Orders = Mapping[Any, Iterable[Hashable]] | None
+
+
+class GivenRoles(NamedTuple):
+    """What a user says of a table's columns, beside which is the target."""
+
+    nominal: Selection = None
+    ignore: Selection = None
+    weight: Any = None
+    ordered: Orders = None
+    use: Selection = None
 
 
 def column_names(table: Table) -> Sequence[str]:
@@ -45,6 +58,26 @@ def find_columns(names: Sequence[str], selection: Any, role: str) -> set[int]:
         else:
             raise absent(key, names, f"given as {role}")
     return positions
+
+
+def find_orders(names: Sequence[str], ordered: Orders) -> dict[int, tuple[Hashable, ...]]:
+    """The values of each ordered column, by its position."""
+    if ordered is None:
+        return {}
+    example = 'as in ordered={"grade": ["low", "mid", "high"]}'
+    if not isinstance(ordered, Mapping):
+        raise DataError(f"ordered must map each column to its values, {example}.")
+    orders = {}
+    for key, given in ordered.items():
+        (position,) = find_columns(names, [key], "ordered")
+        is_list = isinstance(given, Iterable) and not isinstance(given, str | set | frozenset)
+        orders[position] = values = tuple(map(plain, given)) if is_list else ()
+        if len(set(values)) < max(2, len(values)):
+            raise DataError(
+                f'The order of "{names[position]}" must list two or more values, each once and '
+                f"the lowest first, {example}."
+            )
+    return orders
 
 
 def find_target(names: Sequence[str], target: Hashable, ignore: Selection, weight: Any) -> int:

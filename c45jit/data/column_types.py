@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from c45jit._util.words import quoted
 from c45jit.data import limits
+from c45jit.data.cell_matching import match
 from c45jit.data.columns import (
     EXACT_INTEGERS,
     TIME_DTYPES,
     UNKNOWN,
+    UNSEEN,
     Array,
     Coded,
     Column,
@@ -20,7 +23,7 @@ from c45jit.data.columns import (
     used_codes,
 )
 from c45jit.data.table import SpelledNumbers
-from c45jit.errors import DataError
+from c45jit.errors import DataError, first_few
 from c45jit.schema import Attribute
 
 # A target with more distinct numbers than this, some of them fractional, is a measurement.
@@ -35,7 +38,7 @@ def describe(name: str, column: Column, *, nominal: bool) -> tuple[Attribute, Ar
         if not nominal:
             _refuse_rounding(column)
             return Attribute(name, "continuous", (), column.unit), column.filled()
-        codes, values, _ = to_coded(column)
+        codes, values, *_ = to_coded(column)
         # Codes often come as floats only because they share an array with measurements.
         values = tuple(int(v) if isinstance(v, float) and v.is_integer() else v for v in values)
     else:
@@ -43,7 +46,23 @@ def describe(name: str, column: Column, *, nominal: bool) -> tuple[Attribute, Ar
             _refuse_numbers_as_values(column.values)
         codes, values = _in_order(column)
     limits.check_values(len(values), name)
-    return Attribute(name, "nominal", values), codes
+    ordered = isinstance(column, Coded) and column.ordered and not nominal
+    return Attribute(name, "nominal", values, ordered=ordered), codes
+
+
+def describe_ordered(
+    name: str, column: Column, order: tuple[Hashable, ...]
+) -> tuple[Attribute, Array]:
+    """The attribute whose values rise in the given order, and a column's codes for it."""
+    attribute, column = Attribute(name, "nominal", order, ordered=True), to_coded(column)
+    codes = match(column, attribute)
+    if (is_unlisted := codes == UNSEEN).any():
+        value = column.values[column.codes[is_unlisted.argmax()]]
+        raise ColumnError(
+            f"has {quoted(value)}, which its order lacks ({first_few(order, quoted, 8)}). Add it "
+            "to the order, or make it an unknown value."
+        )
+    return attribute, codes
 
 
 def describe_target(name: str, column: Column) -> tuple[tuple[Hashable, ...], Array]:

@@ -44,12 +44,13 @@ class Numbers(NamedTuple):
 class Coded(NamedTuple):
     """A column of indices into `values`, -1 for a null.
 
-    Unless they are `declared`, the values are in no particular order.
+    Unless they are `declared`, the values are in no particular order. If `ordered`, they rise.
     """
 
     codes: Array
     values: tuple[Hashable, ...]
     declared: bool = False
+    ordered: bool = False
 
 
 Column = Numbers | Coded
@@ -302,4 +303,4 @@ def renamed(column: Coded, values: Sequence[Hashable]) -> Coded:
         return column
     code_of: dict[Hashable, int] = defaultdict(count().__next__, {None: UNKNOWN})
     codes = recode(column.codes, list(map(code_of.__getitem__, values)))
-    return Coded(codes, tuple(code_of)[1:], column.declared)
+    return Coded(codes, tuple(code_of)[1:], column.declared, column.ordered)

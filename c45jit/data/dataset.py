@@ -10,7 +10,7 @@ import numpy as np
 from c45jit.data import limits, merged_attributes
 from c45jit.data.assembly import array_parts, frame_parts
 from c45jit.data.column_matching import conform
-from c45jit.data.column_roles import Selection, find_columns
+from c45jit.data.column_roles import GivenRoles, Orders, Selection, find_columns
 from c45jit.data.columns import UNKNOWN, Array, Coded, Column, ColumnError, Numbers
 from c45jit.data.table import Table
 from c45jit.errors import DataError
@@ -85,6 +85,7 @@ class Dataset:
         target: Hashable = None,
         *,
         nominal: Selection = None,
+        ordered: Orders = None,
         ignore: Selection = None,
         weight: Any = None,
     ) -> "Dataset":
@@ -98,12 +99,15 @@ class Dataset:
             The column of labels. The default is the last one that has no other role.
         nominal
             Columns whose numbers are only codes. Text and categories are always nominal.
+        ordered
+            Maps columns to their values, from the lowest up. Such a column is cut in that order,
+            as an ordered categorical is.
         ignore
             Columns that the tree must not test.
         weight
             The column of case weights, or an array of them.
         """
-        return cls(*frame_parts(frame, target, nominal, ignore, weight))
+        return cls(*frame_parts(frame, target, GivenRoles(nominal, ignore, weight, ordered)))
 
     @classmethod
     def from_arrays(
@@ -112,6 +116,7 @@ class Dataset:
         y: Any,
         *,
         nominal: Selection = None,
+        ordered: Orders = None,
         ignore: Selection = None,
         weight: Any = None,
     ) -> "Dataset":
@@ -123,10 +128,10 @@ class Dataset:
             A two-dimensional array, a list of rows, or a pandas, polars or Arrow table.
         y
             A label for each row.
-        nominal, ignore, weight
+        nominal, ordered, ignore, weight
             As for `from_frame`. An array's columns are 0, 1, … or "x0", "x1", ….
         """
-        return cls(*array_parts(X, y, nominal, ignore, weight))
+        return cls(*array_parts(X, y, GivenRoles(nominal, ignore, weight, ordered)))
 
     def take(self, rows: Any) -> "Dataset":
         """The given rows (indices, a mask or a slice), under the same schema."""

@@ -62,18 +62,21 @@ def encode(
     records = np.zeros(len(columns), CODE_COLUMN)
     records["n_bytes"] = PADDING
     arrays = {index: column for index, column in enumerate(columns) if column is not None}
-    continuous = [index for index in arrays if schema.attributes[index].kind == "continuous"]
+    continuous = [index for index in arrays if schema.attributes[index].is_cut]
+    for index in continuous:
+        if schema.attributes[index].ordered:
+            arrays[index] = np.where(arrays[index] < 0, np.nan, arrays[index])
     n_threads = n_threads if n_rows * len(columns) >= _CELLS_FOR_THREADS else 1
     at_once = _count_at_once([arrays[index] for index in continuous], n_rows, n_threads)
     tasks = [continuous[start : start + at_once] for start in range(0, len(continuous), at_once)]
-    tasks += [[index] for index in arrays if schema.attributes[index].kind == "nominal"]
+    tasks += [[index] for index in arrays if not schema.attributes[index].is_cut]
     slabs: list[Bytes] = []
 
     def work(taken: Iterator[list[int]]) -> None:
         writer = _Writer(n_rows, len(arrays), at_once, slabs)
         for indices in taken:
             attribute = schema.attributes[indices[0]]
-            if attribute.kind == "nominal":
+            if not attribute.is_cut:
                 records[indices[0]] = writer.narrow(arrays[indices[0]], len(attribute.values))
             else:
                 records[indices] = writer.rank([arrays[index] for index in indices])

@@ -30,7 +30,8 @@ def from_pandas(values: Any) -> Column:
         values = values.array
     dtype = values.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        return coded(values.codes, _pandas_list(dtype.categories.array), declared=True)
+        column = coded(values.codes, _pandas_list(dtype.categories.array), declared=True)
+        return column._replace(ordered=bool(dtype.ordered))
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         return from_arrow(values.__arrow_array__())
     if isinstance(dtype, pd.DatetimeTZDtype):
@@ -134,7 +135,8 @@ def from_arrow(array: Any) -> Column:
         codes = array.indices
         if codes.null_count:
             codes = codes.cast(pa.int32()).fill_null(UNKNOWN)
-        return coded(codes.to_numpy(), array.dictionary.to_pylist(), declared=True)
+        column = coded(codes.to_numpy(), array.dictionary.to_pylist(), declared=True)
+        return column._replace(ordered=kind.ordered)
     if types.is_nested(kind):
         raise unusable(f"values of type {kind}")
     if types.is_decimal(kind):

@@ -1,7 +1,7 @@
 """The conditions on a tree's branches, as every printed or drawn form of it words them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from c45jit.data.columns import parse_clock
 from c45jit.errors import OptionError
 from c45jit.kernels.common.dtypes import NOMINAL, THRESHOLD
 from c45jit.outline import Outline
-from c45jit.schema import Schema, Unit
+from c45jit.schema import Attribute, Schema, Unit
 
 if TYPE_CHECKING:
     from c45jit.tree import Tree
@@ -78,13 +78,12 @@ class Wording:
             yield f"is one of {n_empty:,} other values", None
 
     def _sides(self, node: int) -> list[str]:
-        unit = self.attributes[self.outline.attribute[node]].unit
-        threshold = self.outline.threshold[node]
-        text = threshold_text(threshold, unit)
+        attribute = self.attributes[self.outline.attribute[node]]
+        text = cut_text(self.outline.threshold[node], attribute)
         if self.outline.bounds is not None:
             lower, upper = self.outline.bounds[node]
             if lower < upper:
-                text += f" [{threshold_text(lower, unit)}, {threshold_text(upper, unit)}]"
+                text += f" [{cut_text(lower, attribute)}, {cut_text(upper, attribute)}]"
         return [f"<= {text}", f"> {text}"]
 
     def _subsets(self, node: int) -> list[str]:
@@ -120,6 +119,20 @@ def membership(values: list[object]) -> str:
     # A comma inside a value must not read as two values.
     texts = (repr(str(value)) if "," in str(value) else shown(value) for value in values)
     return f"in {{{', '.join(texts)}}}"
+
+
+def cut_value(threshold: float, attribute: Attribute) -> Hashable:
+    """Return a threshold or, for an ordered attribute, the last value that is not above it."""
+    if not attribute.ordered:
+        return threshold
+    return attribute.values[int(min(max(threshold, 0), len(attribute.values) - 1))]
+
+
+def cut_text(threshold: float, attribute: Attribute) -> str:
+    """Return where a test cuts an attribute, in the attribute's own terms."""
+    if attribute.ordered:
+        return shown(cut_value(threshold, attribute))
+    return threshold_text(threshold, attribute.unit)
 
 
 def threshold_text(threshold: float, unit: Unit) -> str:

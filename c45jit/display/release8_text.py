@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from c45jit._util.words import shown
+from c45jit.display.branch_text import cut_text
 from c45jit.kernels.common.dtypes import LEAF, NOMINAL, THRESHOLD, Flags
 from c45jit.outline import Outline
-from c45jit.schema import Schema
+from c45jit.schema import Attribute, Schema
 from c45jit.tree import Tree
 
 _TAB = "|   "
@@ -27,7 +28,8 @@ def classic_bounds(tree: Tree, schema: Schema, is_reached: Flags) -> str:
     assert outline.bounds is not None
     while stack:
         node = stack.pop()
-        if outline.kind[node] == THRESHOLD and is_reached[node]:
+        is_cut = outline.kind[node] == THRESHOLD and is_reached[node]
+        if is_cut and not schema.attributes[outline.attribute[node]].ordered:
             name, (lower, upper) = schema.names[outline.attribute[node]], outline.bounds[node]
             pieces.append(f"\nTest {shown(name)} <> {outline.threshold[node]:g}\n")
             pieces.append(f"\tLower = {lower:g}, Upper = {upper:g}\n")
@@ -38,6 +40,7 @@ def classic_bounds(tree: Tree, schema: Schema, is_reached: Flags) -> str:
 class _Release8Printer:
     def __init__(self, tree: Tree, schema: Schema, pruned: bool, soft: bool) -> None:
         self.outline = Outline(tree, tidy=pruned)
+        self.attributes = schema.attributes
         self.names = [shown(name) for name in schema.names]
         self.values = [list(map(shown, each.values)) for each in schema.attributes]
         self.classes = [shown(label) for label in schema.classes]
@@ -115,11 +118,16 @@ class _Release8Printer:
         if outline.kind[node] == THRESHOLD:
             lower, upper = self.bounds[node] if self.bounds else (0, 0)
             bounds = f"[{lower:g},{upper:g}]" if lower < upper else ""
-            return [f"{name} {sign} {outline.threshold[node]:g} {bounds}:" for sign in ("<=", ">")]
+            cut = _cut(outline.threshold[node], self.attributes[attribute])
+            return [f"{name} {sign} {cut} {bounds}:" for sign in ("<=", ">")]
         if outline.kind[node] == NOMINAL:
             return [f"{name} = {value}:" for value in values]
         groups = outline.whole_subsets(node, len(values))
         return [_membership(name, [values[code] for code in group], indent) for group in groups]
+
+
+def _cut(threshold: float, attribute: Attribute) -> str:
+    return cut_text(threshold, attribute) if attribute.ordered else f"{threshold:g}"
 
 
 def _membership(name: str, values: list[str], indent: str) -> str:

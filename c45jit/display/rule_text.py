@@ -5,7 +5,7 @@ from itertools import compress, pairwise
 from typing import Any, TypeVar
 
 from c45jit._util.words import shown, weight_text
-from c45jit.display.branch_text import MAX_UNUSED_VALUES, membership, threshold_text
+from c45jit.display.branch_text import MAX_UNUSED_VALUES, cut_value, membership, threshold_text
 from c45jit.kernels.rules.coverage import ABOVE, AMONG, AT_MOST, EQUALS
 from c45jit.rules.conditions import Conditions
 from c45jit.rules.rule_list import RuleList
@@ -82,6 +82,8 @@ def _spelt_out(conditions: Conditions, schema: Schema) -> Iterator[tuple[int, At
             if 0 < len(members) - n_members < n_members and n_members > MAX_UNUSED_VALUES:
                 operator, members = "not in", ~members
             operand = list(compress(attribute.values, members.tolist()))
+        else:
+            operand = cut_value(operand, attribute)
         yield position, attribute, operator, operand
 
 
@@ -93,6 +95,8 @@ def _condition_text(_: int, attribute: Attribute, operator: str, operand: Any) -
     name = shown(attribute.name)
     if attribute.kind == "continuous":
         return f"{name} {operator} {threshold_text(operand, attribute.unit)}"
+    if operator in ("<=", ">"):
+        return f"{name} {operator} {shown(operand)}"
     text = membership([operand] if operator == "=" else operand)
     if operator == "not in":
         return f"{name} !{text}" if len(operand) == 1 else f"{name} not {text}"

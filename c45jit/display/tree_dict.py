@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from c45jit.display.branch_text import cut_value
 from c45jit.kernels.common.dtypes import KIND_NAMES, LEAF, SUBSET, THRESHOLD
 from c45jit.outline import Outline
 from c45jit.schema import Schema
@@ -16,7 +17,8 @@ def tree_dict(tree: "Tree", schema: Schema, tidy: bool = False) -> dict[str, Any
     Every node has ``kind``, ``label``, ``items`` (its weight), ``errors`` and ``dist`` (the weight
     of each class). A test adds ``attribute``, ``attribute_index`` and ``children``, one for each
     branch, empty ones too. A threshold test adds ``threshold``, and ``lower`` and ``upper`` if it
-    is soft. A subset test adds ``subsets``, the values of each branch.
+    is soft; an ordered attribute's is the last value of its first branch. A subset test adds
+    ``subsets``, the values of each branch.
     """
     outline = Outline(tree, tidy)
     entries = [
@@ -60,8 +62,8 @@ def _test(outline: Outline, node: int, schema: Schema) -> dict[str, Any]:
     attribute = schema.attributes[outline.attribute[node]]
     test: dict[str, Any] = {"attribute": attribute.name, "attribute_index": outline.attribute[node]}
     if outline.kind[node] == THRESHOLD:
-        test["threshold"] = outline.threshold[node]
-        if outline.bounds is not None:
+        test["threshold"] = cut_value(outline.threshold[node], attribute)
+        if outline.bounds is not None and not attribute.ordered:
             test["lower"], test["upper"] = outline.bounds[node]
     elif outline.kind[node] == SUBSET:
         groups = outline.whole_subsets(node, len(attribute.values))

@@ -14,7 +14,7 @@ from c45jit.criteria import Criterion
 from c45jit.data import Dataset
 from c45jit.data.model_cases import cases_as_trained
 from c45jit.data.sample import Sample
-from c45jit.display.branch_text import Wording, threshold_text
+from c45jit.display.branch_text import Wording, cut_text
 from c45jit.errors import DataError, OptionError
 from c45jit.experiments.result_table import ResultTable
 from c45jit.growth.grower import NodeFindings, search_one_node
@@ -196,8 +196,8 @@ def _split(found: NodeFindings, index: int, schema: Schema, criterion: Criterion
     gain, split, threshold = (float(x[index]) for x in (found.gain, found.split, found.threshold))
     if not found.is_candidate[index]:
         test = ""
-    elif attribute.kind == "continuous":
-        test = f"<= {threshold_text(threshold, attribute.unit)}"
+    elif attribute.is_cut:
+        test = f"<= {cut_text(threshold, attribute)}"
     elif index in found.subsets:
         groups = ([shown(attribute.values[c]) for c in codes] for codes in found.subsets[index])
         test = _listed([f"{{{_listed(group)}}}" for group in groups])
@@ -270,7 +270,7 @@ def _notes(
     elif tested >= 0:
         threshold, attribute = float(tree.threshold[node]), model.schema.attributes[tested]
         if tested != found.winner or abs(threshold - found.threshold[tested]) > 0:
-            at = "" if math.isnan(threshold) else f" at {threshold_text(threshold, attribute.unit)}"
+            at = "" if math.isnan(threshold) else f" at {cut_text(threshold, attribute)}"
             cause = " Pruning can move a test up, and changes the cases below it." * pruned
             notes.append(f"The tree tests {shown(attribute.name)}{at} here instead.{cause}")
     return tuple(notes)

@@ -24,7 +24,7 @@ from c45jit.rules.rule_list import RuleList
 from c45jit.schema import Attribute, Combination, Kind, Schema, Unit
 from c45jit.tree import Tree
 
-FEATURES = frozenset({"merged", "rules", "trees", "unknown"})
+FEATURES = frozenset({"merged", "ordered", "rules", "trees", "unknown"})
 
 # What taking apart a header of the wrong shape can raise.
 _MALFORMED = (
@@ -91,7 +91,13 @@ def read_model(path: StrPath) -> tuple[Schema, *tuple[Any, ...]]:
 
 
 def _features(schema: Schema) -> list[str]:
-    return ["merged"] * bool(schema.originals) + ["unknown"] * bool(schema.unknown)
+    columns = schema.unmerged.attributes
+    used = {
+        "merged": schema.originals,
+        "unknown": schema.unknown,
+        "ordered": any(each.ordered for each in columns),
+    }
+    return [feature for feature, is_used in used.items() if is_used]
 
 
 def _typed(entries: dict[str, Any], key: str, kind: type) -> Any:
@@ -129,6 +135,7 @@ def _encode_schema(schema: Schema) -> dict[str, Any]:
                 "values": _encode_values(attribute.values, attribute.name),
                 "unit": attribute.unit,
             }
+            | ({"ordered": True} if attribute.ordered else {})
             for attribute in schema.attributes
         ],
         "classes": _encode_values(schema.classes, schema.target),
@@ -179,7 +186,10 @@ def _decode_attribute(entries: dict[str, Any]) -> Attribute:
     name, kind, unit = _typed(entries, "name", str), entries["kind"], entries["unit"]
     if kind not in get_args(Kind) or unit not in get_args(Unit):
         raise ValueError(f"the attribute {name!r} is of an unknown kind or unit")
-    return Attribute(name, kind, _decode_values(entries, "values"), unit)
+    values, ordered = _decode_values(entries, "values"), entries.get("ordered", False)
+    if not isinstance(ordered, bool) or (ordered and kind != "nominal"):
+        raise ValueError(f"the attribute {name!r} cannot be ordered")
+    return Attribute(name, kind, values, unit, ordered=ordered)
 
 
 def _field_arrays(prefix: str, records: NDArray[Any]) -> Arrays:

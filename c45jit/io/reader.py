@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from c45jit.data import Dataset
-from c45jit.data.column_roles import Selection
+from c45jit.data.column_roles import GivenRoles, Orders, Selection
 from c45jit.errors import OptionError
 from c45jit.io.atomic_files import File
 from c45jit.io.release8 import names_and_data, stems
@@ -43,6 +43,7 @@ def read(
     *,
     schema: Schema | None = None,
     nominal: Selection = None,
+    ordered: Orders = None,
     ignore: Selection = None,
     weight: str | int | None = None,
     unknown: str | Iterable[str] | None = None,
@@ -72,6 +73,8 @@ def read(
         Merged attributes are read as the columns that they join.
     nominal
         Columns whose numbers are only codes.
+    ordered
+        Maps columns to their values, from the lowest up. Such a column is cut in that order.
     ignore
         Columns that the tree must not test.
     weight
@@ -123,7 +126,7 @@ def read(
     )
     with open_source(path, request, format) as source:
         if schema is None:
-            data = training_cases(source, request, nominal, ignore, weight)
+            data = training_cases(source, request, GivenRoles(nominal, ignore, weight, ordered))
         else:
             reader = SchemaReader(source, request, schema, needed, labelled=labelled, weight=weight)
             data = reader.convert(read_whole(source, reader.roles, request))

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from c45jit._util.words import quoted
 from c45jit.data import Dataset
 from c45jit.data.cell_matching import match, respelled
-from c45jit.data.column_roles import find_columns, find_target, find_weight
+from c45jit.data.column_roles import GivenRoles, find_columns, find_orders, find_target, find_weight
 from c45jit.data.columns import Coded
 from c45jit.data.notation import fold
 from c45jit.data.table import Table
@@ -27,20 +26,19 @@ from c45jit.schema import Attribute
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计"})
 
 
-def training_cases(
-    source: Source, request: Request, nominal: Any, ignore: Any, weight: Any
-) -> Dataset:
+def training_cases(source: Source, request: Request, given: GivenRoles) -> Dataset:
     """A file's cases, with each column's type taken from its header or from all of its cells."""
-    names = names_of(source, request)
+    names, weight = names_of(source, request), given.weight
     if len(names) < 2:
         raise request.error(
             "found only one column. Separate the cells with commas, semicolons or tabs, or name "
             "the separator with --separator (separator= in Python)."
         )
     try:
-        coded, weighing = find_columns(names, nominal, "nominal"), find_weight(names, weight)
-        ignored = find_columns(names, ignore, "one to ignore")
-        wanted = find_columns(names, request.target, "the target") | coded | weighing
+        coded, weighing = find_columns(names, given.nominal, "nominal"), find_weight(names, weight)
+        ignored = find_columns(names, given.ignore, "one to ignore")
+        orders = find_orders(names, given.ordered)
+        wanted = find_columns(names, request.target, "the target") | coded | weighing | {*orders}
         ignored |= {i for i, d in source.declared.items() if d.kind == "ignore"} - wanted
         target = find_target(names, request.target, [names[i] for i in ignored], weight)
     except DataError as error:
@@ -48,7 +46,7 @@ def training_cases(
     roles = {
         i: _declared_role(source.declared.get(i)) for i in range(len(names)) if i not in ignored
     }
-    roles.update(dict.fromkeys((coded | {target}) - ignored, "nominal"))
+    roles.update(dict.fromkeys((coded | {target, *orders}) - ignored, "nominal"))
     roles.update(dict.fromkeys(weighing, "number"))
     batch = read_whole(source, roles, request)
     interpreter = Interpreter(source, names, request)
@@ -73,6 +71,7 @@ def training_cases(
             Table(batch.n_rows, len(names), source.names, columns.__getitem__),
             names[target],
             nominal=[names[position] for position in coded],
+            ordered=given.ordered,
             ignore=[names[position] for position in ignored],
             weight=batch.weights if weight is None else weight,
         )

@@ -68,7 +68,8 @@ class SoftPredictor(Predictor):
         bounds = np.column_stack((tree.threshold, tree.threshold))
         ends = self.nodes(data)
         starts, counts = row_ranges(tree, ends)
-        tests = np.flatnonzero((tree.kind == THRESHOLD) & (counts > 0))
+        is_number = np.array([each.kind == "continuous" for each in self.schema.attributes])
+        tests = np.flatnonzero((tree.kind == THRESHOLD) & (counts > 0) & is_number[tree.attribute])
         if not len(tests):
             return bounds
         order = starts[ends].argsort()

@@ -49,7 +49,8 @@ class Conditions:
             raise ValueError("a condition has an unknown attribute")
         kind = np.array([each.kind for each in schema.attributes], str)[attribute]
         n_values = np.array([len(each.values) for each in schema.attributes], int)[attribute]
-        is_cut = (kind == "continuous") & ~np.isnan(self.records["threshold"])
+        is_cut = np.array([each.is_cut for each in schema.attributes], bool)[attribute]
+        is_cut &= ~np.isnan(self.records["threshold"])
         last = np.where(relation == EQUALS, n_values - 1, len(self.value_sets) + n_values // -8)
         is_choice = (kind == "nominal") & (value >= 0) & (value <= last)
         is_sound = np.isin(relation, (ABOVE, AT_MOST)) & is_cut
