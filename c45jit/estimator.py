@@ -1,6 +1,7 @@
 """C4.5 as a scikit-learn classifier."""
 
 import inspect
+import traceback
 import warnings
 from dataclasses import field, make_dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -11,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from c45jit.data import Dataset
-from c45jit.errors import DataError
+from c45jit.errors import DataError, OptionError
 from c45jit.kernels.common.dtypes import Floats
 from c45jit.model import Model
 from c45jit.model_base import BaseModel
@@ -22,13 +23,22 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 
+_ROLES = ("nominal", "ordered", "ignore", "use")
 _SHARED_DOC = """nominal
     The names or positions of columns whose numbers are only codes.
+ordered
+    Maps columns to their values, from the lowest up. Such a column is cut in that order.
+ignore
+    Columns that the tree must not test.
+use
+    Columns to keep although they look like identifiers.
 
 Attributes
 ----------
 classes_
     The labels that occur in ``y``, sorted.
+n_classes_
+    Their number.
 n_features_in_
     The number of columns.
 feature_names_in_
@@ -37,7 +47,7 @@ feature_names_in_
 
 def _init_with_options(name: str, **others: Any) -> Any:
     """scikit-learn finds the parameters in the signature of __init__, so one is made of Options."""
-    defaults = DEFAULTS | {"nominal": None} | others
+    defaults = DEFAULTS | dict.fromkeys(_ROLES) | others
     parameters = [(each, Any, field(default=value)) for each, value in defaults.items()]
     made: Any = make_dataclass(name, parameters, repr=False, eq=False, kw_only=True)
     return made.__init__
@@ -65,10 +75,16 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         sample_weight
             Each row's weight. A row of whole weight k acts as k rows.
         """
-        data = Dataset.from_arrays(X, _checked(y), nominal=self.nominal, weight=sample_weight)
-        self._keep(train(data, **{name: getattr(self, name) for name in DEFAULTS}), data)
+        roles = {name: getattr(self, name) for name in _ROLES}
+        _refuse_moved_columns(roles)
+        data = Dataset.from_arrays(X, _checked(y), weight=sample_weight, **roles)
+        options = {name: getattr(self, name) for name in DEFAULTS}
+        if isinstance(self.random_state, np.random.RandomState):
+            options["random_state"] = int(self.random_state.randint(2**31 - 1))
+        self._keep(train(data, **options), data)
         order = _sorted_present_classes(data)
         self.classes_ = self.model_.classes[order]
+        self.n_classes_ = len(order)
         self._class_order = None if order == list(range(len(data.schema.classes))) else order
         self.n_features_in_ = len(data.schema.attributes)
         self.__dict__.pop("feature_names_in_", None)
@@ -83,6 +99,11 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's class probabilities, with the columns in the order of `classes_`."""
         return self._in_order(self._fitted().predict_proba(X))
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Return the natural logarithms of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
 
     def apply(self, X: Any) -> NDArray[Any]:
         """Return the index of the deepest node that each row reaches whole, or of its rule."""
@@ -143,6 +164,14 @@ class C45Classifier(_Classifier):
         """
         return self._model().decision_path(X, pruned, weighted=weighted)
 
+    def get_depth(self) -> int:
+        """Return the most tests that lie above a leaf of the pruned tree."""
+        return int(self._model().tree.depth[-1])
+
+    def get_n_leaves(self) -> int:
+        """Return the number of leaves of the pruned tree, with the empty ones."""
+        return self._model().tree.n_leaves
+
     def _model(self) -> Model:
         self._fitted()
         return self.model_
@@ -173,6 +202,25 @@ class C45RulesClassifier(_Classifier):
 
     def _keep(self, model: Model, data: Dataset) -> None:
         self.rules_, self.model_ = model.rules(data, redundancy=self.redundancy), model
+
+
+def _refuse_moved_columns(roles: dict[str, Any]) -> None:
+    """Bagging hands over the columns that it draws as a bare array, and does not say which.
+
+    Only its own call shows that it has drawn any.
+    """
+    given = [name for name, columns in roles.items() if columns is not None]
+    calls = traceback.walk_stack(inspect.currentframe()) if given else ()
+    if any(
+        call.f_globals.get("__name__") == "sklearn.ensemble._bagging"
+        and call.f_locals.get("requires_feature_indexing")
+        for call, _ in calls
+    ):
+        raise OptionError(
+            f"{given[0]}= cannot find its columns, since BaggingClassifier gives each tree other "
+            "ones. Leave max_features and bootstrap_features at their defaults, or leave out "
+            f"{given[0]}=. Columns of text are nominal without it."
+        )
 
 
 def _checked(y: Any) -> Any:

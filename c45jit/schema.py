@@ -38,6 +38,8 @@ class Attribute:
         `Combination` tuples.
     ordered
         Whether a nominal attribute's values rise. It is then tested by a threshold on their codes.
+    aliases
+        Pairs of another spelling that the training file had, such as ``Yes``, and its value.
     """
 
     name: str
@@ -46,6 +48,7 @@ class Attribute:
     unit: Unit = "float64"
     parts: tuple[str, ...] = ()
     ordered: bool = False
+    aliases: tuple[tuple[str, str], ...] = ()
 
     @property
     def is_cut(self) -> bool:

@@ -32,8 +32,9 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-def test_the_parameters_are_the_options_and_nominal():
-    assert C45Classifier().get_params() == asdict(Options()) | {"nominal": None}
+def test_the_parameters_are_the_options_and_the_roles():
+    roles = dict.fromkeys(["nominal", "ordered", "ignore", "use"])
+    assert C45Classifier().get_params() == asdict(Options()) | roles
     assert repr(clone(C45Classifier(min_cases=5))) == "C45Classifier(min_cases=5)"
     for name in inspect.signature(C45Classifier).parameters:
         assert f"\n{name}\n" in inspect.getdoc(C45Classifier)
@@ -98,6 +99,27 @@ def test_an_ensemble_beats_its_tree(ensemble, depth):
     tree = C45Classifier(max_depth=depth)
     together = cross_val_score(ensemble(tree, n_estimators=20, random_state=0), X, y)
     assert together.mean() > cross_val_score(tree, X, y).mean()
+
+
+@pytest.mark.parametrize("drawing", [{"max_features": 2}, {"bootstrap_features": True}])
+def test_bagging_cannot_move_a_role_to_another_column(drawing):
+    X, y = load_iris(return_X_y=True)
+    tree = C45Classifier(nominal=[1])
+    with pytest.raises(c45jit.OptionError, match="nominal= cannot find its columns"):
+        BaggingClassifier(make_pipeline(tree), **drawing).fit(X, y)
+    for member in BaggingClassifier(tree).fit(X, y).estimators_:
+        assert member.model_.schema.attributes[1].kind == "nominal"
+
+
+def test_what_scikit_learns_tree_also_has():
+    fitted = C45Classifier().fit(COLUMNS, LABELS)
+    assert (fitted.n_classes_, fitted.get_depth(), fitted.get_n_leaves()) == (2, 1, 2)
+    assert fitted.predict_log_proba(COLUMNS)[0].tolist() == [-np.inf, 0]
+    X, y = load_iris(return_X_y=True)
+    assert 3 not in C45Classifier(ignore=[3]).fit(X, y).model_.tree.attribute
+    seeded = [C45Classifier(random_state=np.random.RandomState(k)).fit(X, y) for k in (1, 1, 2)]
+    first, again, other = (each.model_.options.random_state for each in seeded)
+    assert first == again != other
 
 
 def test_grid_search_gives_the_same_scores_in_two_processes():

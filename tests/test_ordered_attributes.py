@@ -7,6 +7,7 @@ import pytest
 
 import c45jit
 from c45jit import DataError, Dataset
+from c45jit.cli.app import run
 
 GRADES = ["poor", "fair", "good", "fine", "best"]
 
@@ -93,3 +94,60 @@ def test_models_and_rules_keep_it_in_their_files(tmp_path):
 def test_a_bad_order_is_refused(ordered, message):
     with pytest.raises(DataError, match=message):
         Dataset.from_frame(graded(), ordered=ordered)
+
+
+C5_NAMES = """ok.  | the target
+who: label.
+ok: no, yes.
+grade: [ordered] poor, fair, good, fine, best.
+born: date.
+"""
+
+
+def c5_project(folder, names=C5_NAMES):
+    (folder / "t.names").write_text(names)
+    rows = zip(["no", "no", "yes", "yes"] * 5, ["poor", "fair", "good", "best"] * 5, strict=True)
+    lines = [f"p{i},{ok},{grade},1990/01/{i // 4 + 1:02}\n" for i, (ok, grade) in enumerate(rows)]
+    (folder / "t.data").write_text("".join(lines))
+    return folder / "t"
+
+
+def test_a_names_file_in_the_manner_of_c5(tmp_path):
+    data = c45jit.read(c5_project(tmp_path))
+    who, grade, born = data.schema.attributes
+    assert (data.schema.target, who.kind, born.unit) == ("ok", "ignore", "date")
+    assert grade.ordered
+    assert list(grade.values) == GRADES
+    (tmp_path / "t.cases").write_text("q,fine,1991-02-03\n")
+    cases = c45jit.read(tmp_path / "t.cases", schema=data.schema)
+    assert list(c45jit.train(data).predict(cases)) == ["yes"]
+
+
+def test_classic_prints_and_saves_an_order(tmp_path, capsys):
+    assert run(["classic", "-f", str(c5_project(tmp_path))]) == 0
+    assert "grade <= fair : no" in capsys.readouterr().out
+    assert c45jit.load(tmp_path / "t.tree").ask({"grade": "fine"})[0].label == "yes"
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (C5_NAMES + "old := born < 1980/01/01.", r'line 6: "old" is defined by a formula'),
+        (C5_NAMES.replace("ok.", "born."), "a list of its classes"),
+    ],
+)
+def test_what_a_names_file_cannot_have(tmp_path, names, message):
+    with pytest.raises(DataError, match=message):
+        c45jit.read(c5_project(tmp_path, names))
+
+
+def test_the_command_takes_an_order_and_reports_its_columns(tmp_path, capsys):
+    graded().rename_axis("n").to_csv(tmp_path / "t.csv")
+    line = ["train", str(tmp_path / "t.csv"), "--ordered"]
+    assert run([*line, f"grade={', '.join(GRADES)}"]) == 0
+    out = capsys.readouterr().out
+    assert "Ordered: grade." in out
+    assert "grade <= fair" in out
+    assert "Left out as identifiers: n." in out
+    assert run([*line, "grade"]) != 0
+    assert "grade=low,mid,high" in capsys.readouterr().err

@@ -173,7 +173,10 @@ def test_scikit_learn_checks(estimator, check):
 
 
 def test_the_estimator_gives_the_rules_of_its_options():
-    defaults = asdict(c45jit.Options()) | {"nominal": None, "redundancy": 1.0}
+    defaults = asdict(c45jit.Options()) | {
+        **dict.fromkeys(["nominal", "ordered", "ignore", "use"]),
+        "redundancy": 1.0,
+    }
     assert C45RulesClassifier().get_params() == defaults
     X, y = load_breast_cancer(return_X_y=True)
     fitted = C45RulesClassifier(min_cases=10).fit(X, y)

@@ -1,5 +1,6 @@
 """The groups of options that commands share."""
 
+import csv
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import asdict, dataclass, fields, make_dataclass
 from pathlib import Path
@@ -108,8 +109,12 @@ class Roles:
         The column of labels. The default is the last.
     nominal
         A column whose numbers are only codes. Repeat it for several.
+    ordered
+        A column and its values, the lowest first. Repeat it for several.
     ignore
         A column that the tree must not test. Repeat it for several.
+    use
+        A column to keep although it looks like an identifier. Repeat it for several.
     weight
         The column of case weights.
     merge
@@ -118,7 +123,9 @@ class Roles:
 
     target: ColumnName = None
     nominal: ColumnNames = None
+    ordered: Annotated[list[str] | None, Parameter(metavar="COLUMN=A,B")] = None
     ignore: ColumnNames = None
+    use: ColumnNames = None
     weight: ColumnName = None
     merge: ColumnGroups = None
 
@@ -129,10 +136,23 @@ class Roles:
 
     def read(self, path: Path, reading: Reading) -> "Dataset":
         """Read training cases, with their columns in these roles."""
-        data = reading.read(path, nominal=self.nominal, ignore=self.ignore, **self.labelling)
+        kinds = {"nominal": self.nominal, "ignore": self.ignore, "use": self.use}
+        ordered = dict(map(_order, self.ordered or ()))
+        data = reading.read(path, ordered=ordered, **kinds, **self.labelling)
         for names in split_groups(self.merge) or ():
             data = data.merge(names)
         return data
+
+
+def _order(entry: str) -> tuple[str, list[str]]:
+    name, _, listed = entry.partition("=")
+    (values,) = csv.reader([listed], skipinitialspace=True)
+    if len(values) < 2:
+        raise OptionError(
+            f'--ordered is "{entry}", but it must be a column and its values from the lowest up, '
+            'such as "grade=low,mid,high".'
+        )
+    return name.strip(), [value.strip() for value in values]
 
 
 def split_groups(groups: list[str] | None) -> list[list[str]] | None:

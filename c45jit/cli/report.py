@@ -21,6 +21,7 @@ _GROUPS = {
     "float64": "Numeric",
     "date": "Dates",
     "datetime": "Dates",
+    "ordered": "Ordered",
     "nominal": "Nominal",
     "ignore": "Ignored",
 }
@@ -42,16 +43,19 @@ def reading_summary(path: Path, data: "Dataset") -> str:
     groups: dict[str, list[str]] = {word: [] for word in _GROUPS.values()}
     for attribute in schema.attributes:
         key = attribute.unit if attribute.kind == "continuous" else attribute.kind
-        groups[_GROUPS.get(key, "Numeric")].append(shown(attribute.name))
+        groups[_GROUPS.get("ordered" if attribute.ordered else key, "Numeric")].append(
+            shown(attribute.name)
+        )
     kinds = []
     for word, names in groups.items():
         if names:
             rest = f" and {len(names) - _MAX_NAMES:,} more" if len(names) > _MAX_NAMES else ""
             kinds.append(f"{word}: {', '.join(names[:_MAX_NAMES])}{rest}.")
-    return (
+    first = (
         f"{rows_read(path, len(data), data.file_encoding)} Target: {shown(schema.target)} "
-        f"({counted(len(schema.classes), 'class', 'classes')}).\n{' '.join(kinds)}"
+        f"({counted(len(schema.classes), 'class', 'classes')})."
     )
+    return "\n".join([first, " ".join(kinds), *data.notes])
 
 
 def unseen_summary(unseen: Mapping[str, int]) -> str:

@@ -1,10 +1,11 @@
 """From a table and the roles of its columns to the parts of a Dataset."""
 
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
+from c45jit._util.words import quoted
 from c45jit.data.column_roles import (
     GivenRoles,
     column_names,
@@ -19,25 +20,64 @@ from c45jit.data.column_types import (
     describe_ordered,
     describe_target,
     describe_weights,
+    doubt_about_target,
     may_round,
+    parsed_text,
 )
 from c45jit.data.columns import Array, Column, ColumnError, take
+from c45jit.data.identifiers import is_identifier, is_row_number
+from c45jit.data.letter_case import find_lookalikes
 from c45jit.data.table import Table, open_column, open_table
-from c45jit.errors import DataError
+from c45jit.errors import DataError, first_few
 from c45jit.kernels.common.dtypes import Floats, Ints
 from c45jit.schema import Attribute, Schema, Unit
 
-# The schema, the columns, the labels and the weights.
-DatasetParts = tuple[Schema, Sequence[Array | None], Ints, Floats | None]
+
+class DatasetParts(NamedTuple):
+    """What a Dataset holds. `identifiers` has, by name, the columns that were left out as such."""
+
+    schema: Schema
+    columns: Sequence[Array | None]
+    labels: Ints
+    weights: Floats | None
+    identifiers: dict[str, Column]
+
+
+class Origin(NamedTuple):
+    """Where a table comes from, as far as that bears on what its columns are taken for.
+
+    Attributes
+    ----------
+    file
+        The name of its file, if it has one.
+    settled
+        The columns whose meaning a header or a model has fixed, so that none is guessed.
+    names_target
+        Whether the target was chosen, and is not just the last column.
+    """
+
+    file: str | None = None
+    settled: Collection[int] = ()
+    names_target: bool = True
+
+    def warn(self, message: str) -> None:
+        """Warn of something in the table."""
+        warnings.warn(f"{self.file}: {message}" if self.file else message, stacklevel=5)
 
 
 def frame_parts(frame: Any, target: Hashable, roles: GivenRoles) -> DatasetParts:
-    """The work of `Dataset.from_frame`."""
-    table = frame if isinstance(frame, Table) else open_table(frame)
+    """The work of `Dataset.from_frame`. Only the cases for a model come as an opened Table."""
+    if isinstance(frame, Table):
+        return table_parts(frame, target, roles, Origin(settled=range(frame.n_columns)))
+    return table_parts(open_table(frame), target, roles, Origin(names_target=target is not None))
+
+
+def table_parts(table: Table, target: Hashable, roles: GivenRoles, origin: Origin) -> DatasetParts:
+    """The parts of a table that includes its labels."""
     names = column_names(table)
     position = find_target(names, target, roles.ignore, roles.weight)
     labels = _column_at(table, names, position)
-    return _assemble(table, names[position], labels, position, roles)
+    return _assemble(table, names[position], labels, position, roles, origin)
 
 
 def array_parts(X: Any, y: Any, roles: GivenRoles) -> DatasetParts:
@@ -46,8 +86,7 @@ def array_parts(X: Any, y: Any, roles: GivenRoles) -> DatasetParts:
     name = getattr(y, "name", None)
     if not isinstance(name, str) or not name:
         name = "class"
-    labels = _beside(table, y, "y")
-    return _assemble(table, name, labels, None, roles)
+    return _assemble(table, name, _beside(table, y, "y"), None, roles, Origin())
 
 
 def _weights_column(table: Table, names: Sequence[str], weight: Any) -> Column | None:
@@ -86,6 +125,7 @@ def _assemble(
     target_column: Column,
     target_position: int | None,
     roles: GivenRoles,
+    origin: Origin,
 ) -> DatasetParts:
     names, weight = column_names(table), roles.weight
     weighing = find_weight(names, weight)
@@ -97,19 +137,50 @@ def _assemble(
             f"(shape={(table.n_rows, len(positions))}) while a minimum of 1 is required."
         )
     classes, labels = describe_target(target, target_column)
+    if target_position not in origin.settled:
+        _warn_of_lookalikes(target, classes, origin)
+        if target_position is not None:
+            _check_target(target, doubt_about_target(classes, labels), origin)
     weights = _weights_column(table, names, weight)
+    whole = table
     if labels.min() < 0:
         rows = _labelled_rows(labels, target)
-        labels, whole = labels[rows], table
+        labels = labels[rows]
         table = Table(len(rows), len(names), table.names, lambda i: take(whole.column(i), rows))
         weights = weights and take(weights, rows)
-    attributes, columns = _describe_all(table, names, positions, roles)
+    attributes, columns, identifiers = _describe_all(table, whole, positions, roles, origin)
     weight_name = names[min(weighing)] if weighing else None
     schema = Schema(attributes, classes, target, table.names is not None, weight=weight_name)
     try:
-        return schema, columns, labels, None if weights is None else describe_weights(weights)
+        case_weights = None if weights is None else describe_weights(weights)
     except ColumnError as error:
         raise error.about(weight if isinstance(weight, str) else "weight") from None
+    if identifiers:
+        origin.warn(
+            f"Left out {first_few(list(identifiers), quoted)}, which only "
+            f"{'tell' if len(identifiers) > 1 else 'tells'} the rows apart. To keep such a column, "
+            f"add --use {quoted(next(iter(identifiers)))} (use= in Python). To leave it out "
+            "without this warning, use --ignore (ignore=)."
+        )
+    return DatasetParts(schema, columns, labels, case_weights, identifiers)
+
+
+def _check_target(name: str, doubt: str | None, origin: Origin) -> None:
+    if doubt and origin.names_target:
+        origin.warn(f"The target {quoted(name)} {doubt}. Check that it is the right column.")
+    elif doubt:
+        raise DataError(
+            f"The last column, {quoted(name)}, {doubt}, so it does not look like the classes. Name "
+            "the column that holds them, even if it is this one, with --target (target= in Python)."
+        )
+
+
+def _warn_of_lookalikes(name: str, values: Sequence[Hashable], origin: Origin) -> None:
+    if pair := find_lookalikes(values):
+        origin.warn(
+            f"Column {quoted(name)} has both {quoted(pair[0])} and {quoted(pair[1])}, which count "
+            "as two values. If they are one, spell them alike."
+        )
 
 
 def _labelled_rows(labels: Ints, target: str) -> Array:
@@ -124,31 +195,50 @@ def _labelled_rows(labels: Ints, target: str) -> Array:
 
 
 def _describe_all(
-    table: Table, names: Sequence[str], positions: list[int], roles: GivenRoles
-) -> tuple[tuple[Attribute, ...], Sequence[Array | None]]:
+    table: Table, whole: Table, positions: list[int], roles: GivenRoles, origin: Origin
+) -> tuple[tuple[Attribute, ...], Sequence[Array | None], dict[str, Column]]:
+    """The attributes, their columns, and the identifiers. `whole` has the unlabelled rows too."""
+    names = column_names(table)
     nominal = find_columns(names, roles.nominal, "nominal")
     ignored = find_columns(names, roles.ignore, "one to ignore")
+    used = find_columns(names, roles.use, "one to use")
     orders, matrix = find_orders(names, roles.ordered), table.matrix
+    if both := used & ignored:
+        raise DataError(f'Column "{names[min(both)]}" cannot be both used and ignored.')
     plain = not (nominal or ignored or orders) and len(positions) == len(names)
     if matrix is not None and plain and not may_round(matrix):
         unit: Unit = "float32" if matrix.dtype.char == "f" else "float64"
-        return _numbered_attributes(len(names), unit), list(matrix.T)
-    described: list[tuple[Attribute, Array | None]] = []
+        return _numbered_attributes(len(names), unit), list(matrix.T), {}
+    may_count_rows = origin.file is not None and len(set(positions) - ignored) > 1
+    identifiers: dict[str, Column] = {}
+
+    def describe_one(position: int, name: str) -> tuple[Attribute, Array | None]:
+        if position in ignored:
+            return Attribute(name, "ignore"), None
+        column = table.column(position)
+        if position in orders:
+            return describe_ordered(name, column, orders[position])
+        if position not in nominal and position not in origin.settled:
+            column = parsed_text(column)
+            if position not in used and (
+                is_identifier(name, column)
+                or (position == 0 and may_count_rows and is_row_number(whole.column(0)))
+            ):
+                identifiers[name] = column
+                return Attribute(name, "ignore"), None
+        attribute, array = describe(name, column, nominal=position in nominal)
+        if attribute.values and position not in origin.settled:
+            _warn_of_lookalikes(name, attribute.values, origin)
+        return attribute, array
+
+    described = []
     for position in positions:
-        name = names[position]
         try:
-            if position in ignored:
-                described.append((Attribute(name, "ignore"), None))
-            elif position in orders:
-                described.append(describe_ordered(name, table.column(position), orders[position]))
-            else:
-                described.append(
-                    describe(name, table.column(position), nominal=position in nominal)
-                )
+            described.append(describe_one(position, names[position]))
         except ColumnError as error:
-            raise error.about(name) from None
+            raise error.about(names[position]) from None
     attributes, columns = zip(*described, strict=True)
-    return attributes, columns
+    return attributes, columns, identifiers
 
 
 @lru_cache(maxsize=8)

@@ -24,7 +24,14 @@ from c45jit.data.columns import (
     to_coded,
     used_codes,
 )
-from c45jit.data.notation import NUMERIC_UNKNOWNS, TRUTHS, WHOLE_NUMBER, tidy_cell
+from c45jit.data.notation import (
+    NUMERIC_UNKNOWNS,
+    TRUTHS,
+    WHOLE_NUMBER,
+    is_unknown_quantity,
+    parse_number,
+    tidy_cell,
+)
 from c45jit.schema import Attribute
 
 
@@ -32,6 +39,9 @@ def match(column: Column, attribute: Attribute) -> Array:
     """A column as the numbers or codes of an attribute."""
     if attribute.kind == "nominal":
         column = to_coded(column)
+        if attribute.aliases:
+            value_of: dict[Hashable, str] = dict(attribute.aliases)
+            column = renamed(column, [value_of.get(bare(each), each) for each in column.values])
         if column.values == attribute.values:
             return column.codes
         return recode(column.codes, _codes_of(column, attribute.values))
@@ -128,6 +138,15 @@ def spelled(text: str) -> Hashable:
     return TRUTHS.get(text.strip().lower(), text)
 
 
+def _amount(cell: Any) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        if (number := parse_number(cell, ".")) is None:
+            raise
+        return number
+
+
 def _seconds(text: str) -> float:
     seconds = parse_clock(text)
     return float(text) if seconds is None else seconds
@@ -136,7 +155,7 @@ def _seconds(text: str) -> float:
 def _numbers_of(column: Coded, attribute: Attribute) -> Array:
     """Read text, categories or booleans as the numbers or dates that they spell."""
     dated = attribute.unit in TIME_DTYPES
-    parse: Any = dt.datetime.fromisoformat if dated else float
+    parse: Any = dt.datetime.fromisoformat if dated else _amount
     held, remedy = "numbers", ""
     if dated:
         held, remedy = "dates", " Dates as text must be in ISO form, such as 2024-01-31."
@@ -144,11 +163,14 @@ def _numbers_of(column: Coded, attribute: Attribute) -> Array:
         parse, held = _seconds, "times of day"
     parsed: list[Any] = [None] * (len(column.values) + 1)
     for code in used_codes(column.codes, len(column.values)).nonzero()[0].tolist():
+        cell = column.values[code]
         try:
-            parsed[code] = parse(bare(column.values[code]))
+            parsed[code] = parse(bare(cell))
         except (TypeError, ValueError):
+            if isinstance(cell, str) and is_unknown_quantity(cell):
+                continue
             raise ColumnError(
-                f"held {held} in training, but here it has {column.values[code]!r}.{remedy} "
+                f"held {held} in training, but here it has {cell!r}.{remedy} "
                 "If that marks an unknown value, replace it by None."
             ) from None
     numbers = from_objects(parsed)

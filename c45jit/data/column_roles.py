@@ -80,11 +80,17 @@ def find_orders(names: Sequence[str], ordered: Orders) -> dict[int, tuple[Hashab
     return orders
 
 
-def find_target(names: Sequence[str], target: Hashable, ignore: Selection, weight: Any) -> int:
-    """The position of the target: by default, the last column that has no other role."""
+def find_target(
+    names: Sequence[str],
+    target: Hashable,
+    ignore: Selection,
+    weight: Any,
+    never: Iterable[int] = (),
+) -> int:
+    """The position of the target: by default, the last that has no other role and can be one."""
     taken = find_columns(names, ignore, "one to ignore") | find_weight(names, weight)
     if target is None:
-        free = set(range(len(names))) - taken
+        free = set(range(len(names))).difference(taken, never)
         if not free:
             raise DataError("The table has no column left to be the target.")
         return max(free)

@@ -1,6 +1,8 @@
 """What a column becomes in training: an attribute, the classes, or the weights."""
 
+import re
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from c45jit.data import limits
 from c45jit.data.cell_matching import match
 from c45jit.data.columns import (
     EXACT_INTEGERS,
+    MICROSECONDS_A_DAY,
     TIME_DTYPES,
     UNKNOWN,
     UNSEEN,
@@ -22,12 +25,55 @@ from c45jit.data.columns import (
     to_coded,
     used_codes,
 )
+from c45jit.data.notation import (
+    DATE_ORDERS,
+    currencies_in,
+    has_digit,
+    is_unknown_quantity,
+    parse_date,
+)
 from c45jit.data.table import SpelledNumbers
 from c45jit.errors import DataError, first_few
 from c45jit.schema import Attribute
 
 # A target with more distinct numbers than this, some of them fractional, is a measurement.
 MAX_FRACTIONAL_CLASSES = 20
+_MANY_TEXTS = 20  # fewer amounts or dates than this serve as well as nominal values
+_FEWEST_OF_ONE_CLASS = 10  # fewer rows may all have one class by chance
+_ISO_DATE = re.compile(r"\s*\d{4}-\d\d-\d\d")
+
+
+def parsed_text(column: Column) -> Column:
+    """Many texts that are all fractional numbers, or all ISO dates, as those. Others stay."""
+    if type(column) is not Coded or column.declared or len(column.values) <= _MANY_TEXTS:
+        return column
+    first: Any = column.values[:_MANY_TEXTS]
+    texts: Any = column.values
+    if set(map(type, first)) != {str}:
+        return column
+    known = [text for text in first if not is_unknown_quantity(text)]
+    # Parsed as in prediction, so that the model reads the table that it was trained on.
+    with suppress(ColumnError, TypeError):
+        if all(map(_ISO_DATE.match, known)):
+            moments = match(column, Attribute("", "continuous", unit="datetime"))
+            return dates_or_moments(moments)
+        if all(map(has_digit, known)) and _may_be_amounts(texts):
+            numbers = match(column, Attribute("", "continuous"))
+            return Numbers(numbers) if (np.floor(numbers) < numbers).any() else column
+    return column
+
+
+def _may_be_amounts(texts: tuple[str, ...]) -> bool:
+    """A leading zero, as in 008.5, shows a code."""
+    joined = "\n" + "\n".join(texts)
+    return "." in joined and not re.search(r"\n0\d", joined) and len(currencies_in(texts)) < 2
+
+
+def dates_or_moments(microseconds: Array) -> Numbers:
+    """Moments as they are or, if all are at midnight, as dates."""
+    if (microseconds % MICROSECONDS_A_DAY > 0).any():
+        return Numbers(microseconds, "datetime")
+    return Numbers(microseconds / MICROSECONDS_A_DAY, "date")
 
 
 def describe(name: str, column: Column, *, nominal: bool) -> tuple[Attribute, Array]:
@@ -77,13 +123,31 @@ def describe_target(name: str, column: Column) -> tuple[tuple[Hashable, ...], Ar
             raise DataError(
                 f'The target "{name}" looks continuous: it has {len(classes):,} distinct numbers, '
                 f"such as {numbers[numbers % 1 != 0][0]}. C4.5 is a classifier. Choose another "
-                "target, or group the numbers into classes. If they are codes, make them text "
+                "target with --target (target= in Python), or group the numbers into classes. If "
+                "they are codes, make them text "
                 "(in a file, list the target as nominal)."
             )
     if isinstance(column, Numbers) and column.unit in TIME_DTYPES:
         classes = tuple(np.array(classes, TIME_DTYPES[column.unit]).tolist())
     limits.check_classes(len(classes), len(codes), name)
     return classes, codes.astype(np.int32, copy=False)
+
+
+def doubt_about_target(classes: tuple[Hashable, ...], labels: Array) -> str | None:
+    """What makes a column unlikely to be the classes, worded to follow its name."""
+    n_rows, n_classes = np.count_nonzero(labels >= 0), used_codes(labels, len(classes)).sum()
+    if len(classes) == 1 and n_rows >= _FEWEST_OF_ONE_CLASS:
+        return f"has the one value {quoted(classes[0])}"
+    if n_classes > max(MAX_FRACTIONAL_CLASSES, n_rows / 2):
+        return f"has {n_classes:,} different values in {n_rows:,} rows"
+    if classes and all(map(_is_date, classes)):
+        return f"holds dates, such as {quoted(classes[0])}"
+    return None
+
+
+def _is_date(label: Hashable) -> bool:
+    text = str(label)
+    return len(text) > 5 and any(parse_date(text, order) is not None for order in DATE_ORDERS)
 
 
 def describe_weights(column: Column) -> Array:

@@ -1,19 +1,20 @@
 """Cases ready for training or prediction: a schema, its columns, the labels and the weights."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from c45jit._util.words import shown
 from c45jit.data import limits, merged_attributes
-from c45jit.data.assembly import array_parts, frame_parts
+from c45jit.data.assembly import DatasetParts, array_parts, frame_parts
 from c45jit.data.column_matching import conform
 from c45jit.data.column_roles import GivenRoles, Orders, Selection, find_columns
-from c45jit.data.columns import UNKNOWN, Array, Coded, Column, ColumnError, Numbers
+from c45jit.data.columns import UNKNOWN, Array, Coded, Column, ColumnError, Numbers, take
 from c45jit.data.table import Table
-from c45jit.errors import DataError
+from c45jit.errors import DataError, first_few
 from c45jit.kernels.common.dtypes import Floats, Ints
 from c45jit.schema import Schema
 
@@ -40,9 +41,14 @@ class Dataset:
         Each row's weight, or None if all weigh 1.
     file_encoding
         The encoding of the text file that `c45jit.read` took the cases from, or None.
+    notes
+        Sentences on what was left out or joined in taking the cases from their table.
     """
 
     file_encoding: str | None = None
+    notes: tuple[str, ...] = ()
+    # A few test cases may all differ in a column that the model found worth testing.
+    _identifiers: Mapping[str, Column] = {}
 
     def __init__(
         self,
@@ -79,6 +85,15 @@ class Dataset:
         )
 
     @classmethod
+    def of_parts(cls, parts: DatasetParts) -> "Dataset":
+        """Internal: the Dataset of a table that has been taken apart."""
+        data = cls(parts.schema, parts.columns, parts.labels, parts.weights)
+        if parts.identifiers:
+            data._identifiers = parts.identifiers
+            data.notes = (f"Left out as identifiers: {first_few(list(parts.identifiers), shown)}.",)
+        return data
+
+    @classmethod
     def from_frame(
         cls,
         frame: Any,
@@ -87,6 +102,7 @@ class Dataset:
         nominal: Selection = None,
         ordered: Orders = None,
         ignore: Selection = None,
+        use: Selection = None,
         weight: Any = None,
     ) -> "Dataset":
         """Take the cases from a table that includes their labels.
@@ -98,16 +114,20 @@ class Dataset:
         target
             The column of labels. The default is the last one that has no other role.
         nominal
-            Columns whose numbers are only codes. Text and categories are always nominal.
+            Columns whose numbers are only codes. Their text, too, is taken as it is.
         ordered
             Maps columns to their values, from the lowest up. Such a column is cut in that order,
             as an ordered categorical is.
         ignore
             Columns that the tree must not test.
+        use
+            Columns to keep although they look like identifiers.
         weight
             The column of case weights, or an array of them.
         """
-        return cls(*frame_parts(frame, target, GivenRoles(nominal, ignore, weight, ordered)))
+        return cls.of_parts(
+            frame_parts(frame, target, GivenRoles(nominal, ignore, weight, ordered, use))
+        )
 
     @classmethod
     def from_arrays(
@@ -118,6 +138,7 @@ class Dataset:
         nominal: Selection = None,
         ordered: Orders = None,
         ignore: Selection = None,
+        use: Selection = None,
         weight: Any = None,
     ) -> "Dataset":
         """Take the cases from a table of attributes and a column of labels.
@@ -128,10 +149,10 @@ class Dataset:
             A two-dimensional array, a list of rows, or a pandas, polars or Arrow table.
         y
             A label for each row.
-        nominal, ordered, ignore, weight
+        nominal, ordered, ignore, use, weight
             As for `from_frame`. An array's columns are 0, 1, … or "x0", "x1", ….
         """
-        return cls(*array_parts(X, y, GivenRoles(nominal, ignore, weight, ordered)))
+        return cls.of_parts(array_parts(X, y, GivenRoles(nominal, ignore, weight, ordered, use)))
 
     def take(self, rows: Any) -> "Dataset":
         """The given rows (indices, a mask or a slice), under the same schema."""
@@ -150,6 +171,7 @@ class Dataset:
             for array in (self.labels, self.weights, *self.columns)
         )
         taken = Dataset(self.schema, columns, labels, weights, n_rows=len(rows))
+        taken._identifiers = {name: take(each, rows) for name, each in self._identifiers.items()}
         if self._encoding is not None and len(rows):
             taken._take_encoding = partial(self._encoding.take, rows % len(self))
         return taken
@@ -165,13 +187,15 @@ class Dataset:
         chosen = [min(find_columns(self.schema.names, [key], "one to merge")) for key in keys]
         schema, columns = merged_attributes.merge(self.schema, self.columns, chosen)
         merged = Dataset(schema, columns, self.labels, self.weights)
-        merged.file_encoding = self.file_encoding
+        merged.file_encoding, merged.notes = self.file_encoding, self.notes
+        merged._identifiers = self._identifiers
         return merged
 
     def with_weights(self, weights: Floats | None) -> "Dataset":
         """The same rows with other weights."""
         weighed = Dataset(self.schema, self.columns, self.labels, weights, n_rows=len(self))
         weighed._encoding, weighed._take_encoding = self._encoding, self._take_encoding
+        weighed._identifiers = self._identifiers
         return weighed
 
     def encoded(self, n_threads: int = 1) -> "Encoding":
@@ -199,6 +223,8 @@ class Dataset:
 
     def _column(self, index: int) -> Column:
         attribute, array = self.schema.attributes[index], self.columns[index]
+        if attribute.name in self._identifiers:
+            return self._identifiers[attribute.name]
         if array is None:
             raise ColumnError("is needed by the model, but the data lacks it or ignores it.")
         if attribute.kind == "continuous":

@@ -33,7 +33,8 @@ def check_classes(n_classes: int, n_rows: int, target: str) -> None:
     if n_classes > limit:
         raise DataError(
             f'The target "{target}" has {n_classes:,} classes, and the limit for {n_rows:,} rows '
-            f"is {limit:,}. Check that it is the right column, or merge rare classes."
+            f"is {limit:,}. Name the right column with --target (target= in Python), or merge "
+            "rare classes."
         )
 
 

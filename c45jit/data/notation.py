@@ -144,6 +144,11 @@ def is_quantity(text: str) -> bool:
     )
 
 
+def currencies_in(values: Sequence[str]) -> list[str]:
+    """The currency signs that occur in some amounts."""
+    return sorted(set(re.findall("[$€£¥]", "".join(values))))
+
+
 def has_digit(text: str) -> bool:
     """A quick test that rules out most words."""
     return re.search(r"\d", text) is not None
@@ -267,6 +272,12 @@ def tidy_cell(cell: str) -> str | None:
     if "\r" in cell:
         cell = cell.replace("\r\n", "\n").replace("\r", "\n")
     return None if cell in ("", "?") else unicodedata.normalize("NFC", cell)
+
+
+def is_unknown_quantity(cell: str) -> bool:
+    """Whether a cell among numbers or dates marks an unknown one."""
+    text = cell.strip().lower()
+    return text in ("", "?") or text in NUMERIC_UNKNOWNS
 
 
 def fold(name: str) -> str:

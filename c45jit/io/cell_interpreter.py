@@ -1,17 +1,15 @@
 """Decide what the text in a file's columns means: numbers, dates or nominal values."""
 
 import re
-import warnings
 from collections.abc import Container, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from c45jit._util.words import quoted
-from c45jit.data.column_types import MAX_FRACTIONAL_CLASSES
+from c45jit.data.column_types import MAX_FRACTIONAL_CLASSES, dates_or_moments
 from c45jit.data.columns import (
     EXACT_INTEGERS,
-    MICROSECONDS_A_DAY,
     Array,
     Coded,
     Column,
@@ -29,7 +27,7 @@ from c45jit.data.notation import (
     WHOLE_NUMBER,
     Conventions,
     Parse,
-    fold,
+    currencies_in,
     gives_dates,
     has_digit,
     parse_all,
@@ -134,7 +132,7 @@ class Interpreter:
             row, cell = first_with(known, readings[0].numbers != readings[1].numbers)
             message = f"has {cell}, which can be read in two ways. {remedy}"
             raise self.error(batch, position, row, message)
-        currencies = sorted(set(re.findall("[$€£¥]", "".join(values))))
+        currencies = currencies_in(values)
         if len(currencies) > 1:
             row, cell = first_with(known, [currencies[1] in value for value in values])
             message = f"mixes {currencies[0]} with {cell}. Convert it to one currency."
@@ -157,7 +155,10 @@ class Interpreter:
         stray = np.array([*(parsers[best](value) is None for value in values), False])
         rows = stray[known.codes]
         n_strays, n_known = int(rows.sum()), int((known.codes >= 0).sum())
-        if role == "open" and _is_nominal(int(stray.sum()), len(values), n_strays, n_known):
+        n_words = int(stray.sum())
+        if role == "open" and (
+            _is_nominal(n_words, len(values), n_strays, n_known) or _are_codes(values, n_words)
+        ):
             return
         row, word = first_with(known, stray[:-1])
         remedy = f"If that marks an unknown value, add --unknown {word} (unknown= in Python)."
@@ -186,15 +187,19 @@ def _is_nominal(n_words: int, n_values: int, n_word_rows: int, n_rows: int) -> b
     return mostly_words or levels
 
 
+def _are_codes(values: Sequence[str], n_words: int) -> bool:
+    """Whether digits stand among too many different texts for those to mark unknown values."""
+    if n_words < max(10, len(values) / 50):
+        return False
+    return 2 * sum(map(str.isdecimal, values)) > len(values) - n_words
+
+
 def _spread(reading: Parse, known: Coded) -> Column:
     """Give each row the number of its value."""
     convention, numbers = reading
     values: Any = known.values
     if gives_dates(convention):
-        if (numbers % MICROSECONDS_A_DAY).any():
-            distinct = Numbers(numbers, "datetime")
-        else:
-            distinct = Numbers(numbers / MICROSECONDS_A_DAY, "date")
+        distinct = dates_or_moments(numbers)
     elif EXACT_INTEGERS <= abs(numbers).max() < np.inf and all(
         re.fullmatch(r"[-+]?[0-9]{1,400}", value) for value in values
     ):
@@ -242,17 +247,3 @@ def as_labels(column: Coded) -> Column:
         ):
             return Numbers(np.append(numbers, np.nan)[known.codes])
     return column
-
-
-def warn_of_lookalikes(column: Coded, name: str, request: Request) -> None:
-    """Point out values that stay apart although they may be one value typed in two ways."""
-    first_of: dict[str, Hashable] = {}
-    for value in column.values if len(column.values) <= 1000 else ():
-        key = fold(str(value)).rstrip(".") if re.search(r"[^\W\d]", str(value)) else ""
-        if len(key) > 1 and first_of.setdefault(key, value) != value:
-            warnings.warn(
-                f"{request.name}: column {quoted(name)} has both {quoted(first_of[key])} and "
-                f"{quoted(value)}, which count as two values. If they are one, spell them alike.",
-                stacklevel=2,
-            )
-            return

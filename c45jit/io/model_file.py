@@ -24,7 +24,7 @@ from c45jit.rules.rule_list import RuleList
 from c45jit.schema import Attribute, Combination, Kind, Schema, Unit
 from c45jit.tree import Tree
 
-FEATURES = frozenset({"merged", "ordered", "rules", "trees", "unknown"})
+FEATURES = frozenset({"aliases", "merged", "ordered", "rules", "trees", "unknown"})
 
 # What taking apart a header of the wrong shape can raise.
 _MALFORMED = (
@@ -96,6 +96,7 @@ def _features(schema: Schema) -> list[str]:
         "merged": schema.originals,
         "unknown": schema.unknown,
         "ordered": any(each.ordered for each in columns),
+        "aliases": any(each.aliases for each in columns),
     }
     return [feature for feature, is_used in used.items() if is_used]
 
@@ -136,6 +137,7 @@ def _encode_schema(schema: Schema) -> dict[str, Any]:
                 "unit": attribute.unit,
             }
             | ({"ordered": True} if attribute.ordered else {})
+            | ({"aliases": dict(attribute.aliases)} if attribute.aliases else {})
             for attribute in schema.attributes
         ],
         "classes": _encode_values(schema.classes, schema.target),
@@ -189,7 +191,10 @@ def _decode_attribute(entries: dict[str, Any]) -> Attribute:
     values, ordered = _decode_values(entries, "values"), entries.get("ordered", False)
     if not isinstance(ordered, bool) or (ordered and kind != "nominal"):
         raise ValueError(f"the attribute {name!r} cannot be ordered")
-    return Attribute(name, kind, values, unit, ordered=ordered)
+    aliases = entries.get("aliases", {})
+    if aliases and not set(aliases.values()) <= set(values):
+        raise ValueError(f"the attribute {name!r} has an alias for a value that it lacks")
+    return Attribute(name, kind, values, unit, ordered=ordered, aliases=tuple(aliases.items()))
 
 
 def _field_arrays(prefix: str, records: NDArray[Any]) -> Arrays:

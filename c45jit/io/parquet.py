@@ -1,5 +1,7 @@
 """Parquet files. They store their types, so they are read as a data frame would be."""
 
+import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -19,6 +21,7 @@ _CELLS_AT_ONCE = 2**23
 def open_parquet(stream: IO[bytes], request: Request) -> Source:
     """Open a Parquet file."""
     with _reporting(request):
+        index_names = _index_names(stream) if request.schema is None else ()
         table = pl.scan_parquet(stream)
         stored = table.collect_schema()
         names = stored.names()
@@ -54,7 +57,20 @@ def open_parquet(stream: IO[bytes], request: Request) -> Source:
     # pandas stores a frame's row index under such a name.
     index = [i for i, name in enumerate(names) if name.startswith("__index_level_")]
     declared = dict.fromkeys(index, Declared("ignore"))
-    return Source(len(names), names, batches, None, declared, dtypes=stored.dtypes())
+    never = [i for i, name in enumerate(names) if name in index_names]
+    return Source(
+        len(names), names, batches, None, declared, dtypes=stored.dtypes(), never_target=never
+    )
+
+
+def _index_names(stream: IO[bytes]) -> list[object]:
+    """The columns in which pandas has stored a frame's index."""
+    start = stream.tell()
+    note = pl.read_parquet_metadata(stream).get("pandas", "{}")
+    # polars moves the file's position behind the stream's buffer, which only a far seek drops.
+    stream.seek(0, os.SEEK_END)
+    stream.seek(start)
+    return list(json.loads(note).get("index_columns", ()))
 
 
 def _place(start: int, row: int) -> str:
@@ -65,6 +81,11 @@ def _place(start: int, row: int) -> str:
 def _reporting(request: Request) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        OSError,
+        json.JSONDecodeError,
+    ) as error:
         reason = str(error).partition("\n")[0]
         raise request.error(f"this is not a whole Parquet file ({reason}).") from None

@@ -45,6 +45,7 @@ def read(
     nominal: Selection = None,
     ordered: Orders = None,
     ignore: Selection = None,
+    use: Selection = None,
     weight: str | int | None = None,
     unknown: str | Iterable[str] | None = None,
     header: bool | None = None,
@@ -68,15 +69,17 @@ def read(
         The column of labels, by name or by position from 0. The default is the last column.
     schema
         A model's schema, to read cases for testing or prediction. It decides each column's type,
-        so `nominal` and `ignore` have no effect. The class column may be absent, and no row is
-        dropped: one without a label gets weight 0. New classes follow the schema's own.
-        Merged attributes are read as the columns that they join.
+        so `nominal`, `ordered`, `ignore` and `use` have no effect. The class column may be absent,
+        and no row is dropped: one without a label gets weight 0. New classes follow the schema's
+        own. Merged attributes are read as the columns that they join.
     nominal
         Columns whose numbers are only codes.
     ordered
         Maps columns to their values, from the lowest up. Such a column is cut in that order.
     ignore
         Columns that the tree must not test.
+    use
+        Columns to keep although they look like identifiers, or the file marks them as ignored.
     weight
         The column of case weights.
     unknown
@@ -126,7 +129,9 @@ def read(
     )
     with open_source(path, request, format) as source:
         if schema is None:
-            data = training_cases(source, request, GivenRoles(nominal, ignore, weight, ordered))
+            data = training_cases(
+                source, request, GivenRoles(nominal, ignore, weight, ordered, use)
+            )
         else:
             reader = SchemaReader(source, request, schema, needed, labelled=labelled, weight=weight)
             data = reader.convert(read_whole(source, reader.roles, request))

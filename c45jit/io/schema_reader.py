@@ -25,6 +25,7 @@ from c45jit.data.columns import (
     to_coded,
     used_codes,
 )
+from c45jit.data.letter_case import unify_case
 from c45jit.errors import DataError
 from c45jit.io.cell_interpreter import Interpreter, first_with
 from c45jit.io.source import Batch, Request, Role, Source, names_of
@@ -139,7 +140,7 @@ class SchemaReader:
         schema, column = self.schema, to_coded(column)
         known = Attribute(schema.target, "nominal", tuple(map(plain, schema.classes)))
         if self._from_cells:
-            column = respelled(column, known.values)
+            column, _ = unify_case(respelled(column, known.values), known.values)
         indices = match_labels(column.values, schema.classes)
         new = ((indices == UNSEEN) & used_codes(column.codes, len(indices))).nonzero()[0]
         if self._check_target and _mostly_unseen(recode(column.codes, indices)):

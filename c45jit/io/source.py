@@ -67,6 +67,8 @@ class Declared(NamedTuple):
     values: tuple[str, ...] | None = None
     max_values: int | None = None
     date_format: str | None = None
+    is_date: bool = False
+    ordered: bool = False
 
 
 class Batch(NamedTuple):
@@ -100,6 +102,8 @@ class Source:
         The text's encoding, if the file is text.
     dtypes
         The columns' polars types, if the file stores them.
+    never_target
+        The columns that are the target only if the user says so.
     """
 
     n_columns: int
@@ -110,6 +114,7 @@ class Source:
     tidy: Callable[[str], str | None] = tidy_cell
     encoding: str | None = None
     dtypes: Sequence[Any] | None = None
+    never_target: Sequence[int] = ()
 
 
 def text_column(cells: Sequence[Any]) -> Coded:

@@ -5,21 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from c45jit._util.words import quoted
+from c45jit._util.words import quoted, shown
 from c45jit.data import Dataset
+from c45jit.data.assembly import Origin, table_parts
 from c45jit.data.cell_matching import match, respelled
 from c45jit.data.column_roles import GivenRoles, find_columns, find_orders, find_target, find_weight
 from c45jit.data.columns import Coded
+from c45jit.data.letter_case import unify_case
 from c45jit.data.notation import fold
 from c45jit.data.table import Table
 from c45jit.errors import DataError, first_few
-from c45jit.io.cell_interpreter import (
-    Interpreter,
-    as_labels,
-    as_values,
-    first_with,
-    warn_of_lookalikes,
-)
+from c45jit.io.cell_interpreter import Interpreter, as_labels, as_values, first_with
 from c45jit.io.source import Batch, Declared, Request, Role, Source, names_of, read_whole
 from c45jit.schema import Attribute
 
@@ -28,19 +24,21 @@ _TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "gesamt",
 
 def training_cases(source: Source, request: Request, given: GivenRoles) -> Dataset:
     """A file's cases, with each column's type taken from its header or from all of its cells."""
-    names, weight = names_of(source, request), given.weight
+    names = names_of(source, request)
     if len(names) < 2:
         raise request.error(
             "found only one column. Separate the cells with commas, semicolons or tabs, or name "
             "the separator with --separator (separator= in Python)."
         )
     try:
-        coded, weighing = find_columns(names, given.nominal, "nominal"), find_weight(names, weight)
+        coded = find_columns(names, given.nominal, "nominal")
+        weighing, orders = find_weight(names, given.weight), find_orders(names, given.ordered)
         ignored = find_columns(names, given.ignore, "one to ignore")
-        orders = find_orders(names, given.ordered)
         wanted = find_columns(names, request.target, "the target") | coded | weighing | {*orders}
+        wanted |= find_columns(names, given.use, "one to use")
         ignored |= {i for i, d in source.declared.items() if d.kind == "ignore"} - wanted
-        target = find_target(names, request.target, [names[i] for i in ignored], weight)
+        ignore = [names[position] for position in ignored]
+        target = find_target(names, request.target, ignore, given.weight, source.never_target)
     except DataError as error:
         raise request.error(str(error)) from None
     roles = {
@@ -54,6 +52,8 @@ def training_cases(source: Source, request: Request, given: GivenRoles) -> Datas
     if from_cells and source.names is not None and target not in source.declared:
         _refuse_other_rows(batch, names, request)
     columns = interpreter.interpret(batch, roles)
+    settled = {i for i, declared in source.declared.items() if declared.kind != "ignore"}
+    aliases = {}
     for position, column in columns.items():
         if not (from_cells and isinstance(column, Coded)):
             continue
@@ -62,23 +62,40 @@ def training_cases(source: Source, request: Request, given: GivenRoles) -> Datas
             columns[position] = _as_declared(column, declared, interpreter, batch, position)
             continue
         if position != target:
-            columns[position] = column = as_values(column)
-        elif position not in coded:
-            columns[position] = as_labels(column)
-        warn_of_lookalikes(column, names[position], request)
+            column = as_values(column)
+        if position not in coded | settled:
+            column, aliases[names[position]] = unify_case(column, orders.get(position, ()))
+        is_label = position == target and position not in coded
+        columns[position] = as_labels(column) if is_label else column
+    if target in settled and source.declared[target].values is None:
+        settled.remove(target)  # a type does not say that a column holds classes
+    origin = Origin(request.name, settled, names_target=request.target is not None)
+    table = Table(batch.n_rows, len(names), source.names, columns.__getitem__)
+    weight = batch.weights if given.weight is None else given.weight
     try:
-        data = Dataset.from_frame(
-            Table(batch.n_rows, len(names), source.names, columns.__getitem__),
-            names[target],
-            nominal=[names[position] for position in coded],
-            ordered=given.ordered,
-            ignore=[names[position] for position in ignored],
-            weight=batch.weights if weight is None else weight,
+        parts = table_parts(
+            table, names[target], given._replace(ignore=ignore, weight=weight), origin
         )
     except DataError as error:
         raise request.error(str(error)) from None
+    data = Dataset.of_parts(parts)
     data.schema = replace(data.schema, unknown=request.unknown)
+    _note_aliases(data, {name: found for name, found in aliases.items() if found})
     return data
+
+
+def _note_aliases(data: Dataset, aliases: dict[str, dict[str, str]]) -> None:
+    """Let the model read the spellings that were joined, and the report name them."""
+    attributes = list(data.schema.attributes)
+    for index, each in enumerate(attributes):
+        if each.name in aliases:
+            values = set(each.values)  # a value may have gone with the rows that had no label
+            pairs = sorted(pair for pair in aliases[each.name].items() if pair[1] in values)
+            attributes[index] = replace(each, aliases=tuple(pairs))
+    data.schema = replace(data.schema, attributes=tuple(attributes))
+    for name, found in aliases.items():
+        changes = [f"{quoted(alias)} as {quoted(value)}" for alias, value in found.items()]
+        data.notes += (f"In {shown(name)}, read {first_few(changes, str, 4)}.",)
 
 
 def _declared_role(declared: Declared | None) -> Role:
@@ -86,7 +103,7 @@ def _declared_role(declared: Declared | None) -> Role:
         return "open"
     if declared.kind == "nominal":
         return "nominal"
-    return "date" if declared.date_format else "number"
+    return "date" if declared.is_date else "number"
 
 
 def _as_declared(
@@ -109,9 +126,8 @@ def _as_declared(
             f"it, or add --unknown {value} (unknown= in Python)."
         )
         raise interpreter.error(batch, position, row, message)
-    return Coded(
-        match(column, Attribute("", "nominal", declared.values)), declared.values, declared=True
-    )
+    codes = match(column, Attribute("", "nominal", declared.values))
+    return Coded(codes, declared.values, declared=True, ordered=declared.ordered)
 
 
 def _refuse_other_rows(batch: Batch, names: Sequence[str], request: Request) -> None:

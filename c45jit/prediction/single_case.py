@@ -23,7 +23,7 @@ from c45jit.data.columns import (
     ColumnError,
     from_objects,
 )
-from c45jit.data.notation import NUMERIC_UNKNOWNS, parse_number, tidy_cell
+from c45jit.data.notation import is_unknown_quantity, parse_number, tidy_cell
 from c45jit.errors import DataError, first_few
 from c45jit.prediction.intervals import Answer, Range
 from c45jit.schema import Attribute, Schema
@@ -192,7 +192,7 @@ def _number(given: Any, attribute: Attribute) -> float | None:
     is_dated = attribute.unit in TIME_DTYPES
     if isinstance(given, str):
         given = tidy_cell(given)
-        if given is None or given.lower() in NUMERIC_UNKNOWNS:
+        if given is None or is_unknown_quantity(given):
             return math.nan
         if not is_dated and ":" not in given:
             # In a table "70-" is −70, but here it is half of a range.

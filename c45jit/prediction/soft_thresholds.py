@@ -69,7 +69,9 @@ class SoftPredictor(Predictor):
         ends = self.nodes(data)
         starts, counts = row_ranges(tree, ends)
         is_number = np.array([each.kind == "continuous" for each in self.schema.attributes])
-        tests = np.flatnonzero((tree.kind == THRESHOLD) & (counts > 0) & is_number[tree.attribute])
+        # No distance can be measured from an ordered value, or from an infinite threshold.
+        can_soften = is_number[tree.attribute] & np.isfinite(tree.threshold)
+        tests = np.flatnonzero((tree.kind == THRESHOLD) & (counts > 0) & can_soften)
         if not len(tests):
             return bounds
         order = starts[ends].argsort()

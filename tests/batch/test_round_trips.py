@@ -126,7 +126,8 @@ def test_a_saved_model_keeps_its_weight_column(saved, tmp_path):
 
 
 def test_values_that_differ_in_blanks_stay_apart(saved):
-    model = c45jit.train(Dataset.from_frame({"x": ["u ", "u"] * 10, "y": ["a", "b"] * 10}))
+    with pytest.warns(UserWarning, match="count as two values"):
+        model = c45jit.train(Dataset.from_frame({"x": ["u ", "u"] * 10, "y": ["a", "b"] * 10}))
     assert from_file(model, saved("x\nu \nu\n")) == ["a", "b"]
     assert from_sqlite(model, ["u ", "u"]) == ["a", "b"]
 
@@ -155,7 +156,7 @@ def test_times_of_day_print_and_are_asked_as_text(saved):
 
 def test_the_python_export_takes_nanoseconds_and_gives_dates():
     spans, days = np.array([1, 5] * 10, "m8[s]"), np.array(["2024-01-01", "2024-02-01"] * 10, "M8")
-    predict = module_of(c45jit.train(Dataset.from_frame({"x": spans, "y": days})))["predict"]
+    predict = module_of(c45jit.train(Dataset.from_arrays({"x": spans}, days)))["predict"]
     labels = [predict({"x": span}) for span in spans[:2].astype("m8[ns]")]
     assert labels == [dt.date(2024, 1, 1), dt.date(2024, 2, 1)]
 

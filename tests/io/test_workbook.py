@@ -49,7 +49,7 @@ def test_choosing_a_sheet(workbook):
 
 
 def test_a_cover_sheet_is_passed_over(workbook):
-    path = workbook(cover=[["Exported today"]], cases=[["x", "y"], *[[1, "a"]] * 10])
+    path = workbook(cover=[["Exported today"]], cases=[["x", "y"], *[[1, "a"], [2, "b"]] * 5])
     with pytest.warns(UserWarning, match='read the sheet "cases"'):
         assert len(read(path)) == 10
 

@@ -79,3 +79,11 @@ def test_bounds_are_saved_and_pickled(tmp_path):
 def test_a_single_leaf():
     model = soft_model([1, 2, 3], [0, 0, 0])
     assert model.predict_intervals([[1]]).certainty.tolist() == [[1]]
+
+
+def test_an_infinite_threshold_stays_hard():
+    X = np.repeat([-np.inf, 3.0, 4.0], [8, 4, 4])[:, None]
+    data = c45jit.Dataset.from_arrays(X, ["low"] * 8 + ["high"] * 8)
+    model = c45jit.train(data, soft_thresholds=True)
+    assert model.ask([0.0])[0][:3] == ("high", 0, 1.0)
+    assert model.predict_intervals([[0.0]]).certainty.tolist() == [[1.0, 0.0]]

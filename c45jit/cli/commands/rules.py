@@ -44,7 +44,7 @@ def rules(
 
     files.check_model_output(output, data, test, model)
     flags.check_training(training)
-    has_kinds = roles.nominal or roles.ignore or roles.merge
+    has_kinds = roles.nominal or roles.ordered or roles.ignore or roles.use or roles.merge
     if model is not None and (training != flags.DEFAULT_TRAINING or has_kinds):
         raise OptionError(
             "With --model, the model decides the training options and the columns' kinds. "

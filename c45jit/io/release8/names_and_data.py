@@ -24,15 +24,15 @@ def open_c45(stream: IO[bytes], request: Request, names_path: Path | None) -> So
     if not rows:
         raise request.error("the file has no cases.")
     first_line, first_row = rows[0]
-    names = None
+    names, target = None, -1
     declared: list[Declared] = []
     if names_path is None:
         dialect = replace(dialect, n_columns=len(first_row), expected="the first row has")
     else:
         with names_path.open("rb") as names_file:
-            names, declared = read_names(names_file, replace(request, name=str(names_path)))
+            names, declared, target = read_names(names_file, replace(request, name=str(names_path)))
         if request.schema is not None and all(len(row) == len(names) - 1 for _, row in rows):
-            del names[-1], declared[-1]
+            del names[target], declared[target]
         n_padding = int(all(len(row) > len(names) for _, row in rows))
         dialect = replace(
             dialect,
@@ -56,6 +56,7 @@ def open_c45(stream: IO[bytes], request: Request, names_path: Path | None) -> So
         dict(enumerate(declared)),
         _tidy,
         text.encoding,
+        never_target=[i for i in range(len(declared)) if i != target],
     )
 
 
@@ -73,21 +74,28 @@ def _quotes_every_cell(row: list[str], declared: list[Declared]) -> bool:
     )
 
 
-def read_names(stream: IO[bytes], request: Request) -> tuple[list[str], list[Declared]]:
-    """The names and declarations of the columns, with the class last."""
+def read_names(stream: IO[bytes], request: Request) -> tuple[list[str], list[Declared], int]:
+    """The names and declarations of the columns, and the position of the class among them."""
     entries = _entries(_plain(b"".join(Text(stream, request).blocks())).decode())
     line, entry = next(entries, (1, ""))
     if not entry or ":" in entry:
         raise request.error(
-            'a .names file starts with its classes, such as "yes, no." If this one is only a '
+            'a .names file starts with its classes, such as "yes, no.", or with the name of '
+            "the attribute that holds them. If this one is only a "
             "description, read the cases as CSV with --no-header (header=False in Python).",
             f"line {line}",
         )
-    classes = _values(entry, request, line)
+    classes, first_line = _values(entry, request, line), line
     declared: dict[str, Declared] = {}
     for line, entry in entries:
         before, colon, after = entry.partition(":")
         name = _tidy_token(before)
+        if after.startswith("=") and "," not in after:
+            raise request.error(
+                f"{quoted(name)} is defined by a formula (:=), which c45jit does not work out. "
+                "Add it to the cases as a column and declare its type, or remove this entry.",
+                f"line {line}",
+            )
         if not colon or not name or not after.strip() or ":" in after:
             raise request.error(
                 f'expected "name: continuous." or "name: value, value.", but found '
@@ -101,10 +109,17 @@ def read_names(stream: IO[bytes], request: Request) -> tuple[list[str], list[Dec
     if not declared:
         raise request.error("no attributes follow the classes.")
     limits.check_shape(0, len(declared))
+    if len(classes) == 1 and classes[0] in declared:
+        if declared[classes[0]].values is None:
+            raise request.error(
+                f"the target {quoted(classes[0])} must be declared with a list of its classes.",
+                f"line {first_line}",
+            )
+        return list(declared), list(declared.values()), list(declared).index(classes[0])
     target = "class"
     while target in declared:
         target += "_"
-    return [*declared, target], [*declared.values(), Declared("nominal", classes)]
+    return [*declared, target], [*declared.values(), Declared("nominal", classes)], len(declared)
 
 
 def _entries(text: str) -> Iterator[tuple[int, str]]:
@@ -124,17 +139,20 @@ def _entries(text: str) -> Iterator[tuple[int, str]]:
 def _declaration(text: str, request: Request, line: int) -> Declared:
     if text.lower() == "continuous":
         return Declared("continuous")
-    if text.lower() == "ignore":
+    if text.lower() == "date":
+        return Declared("continuous", is_date=True)
+    if text.lower() in ("ignore", "label"):
         return Declared("ignore")
     if found := re.fullmatch(r"discrete\s+([0-9]{1,9})", text, re.IGNORECASE):
         return Declared("nominal", max_values=int(found[1]))
     if "," not in text:
         raise request.error(
-            f"{quoted(restore(text))} is not a type. Write continuous, ignore, discrete N, or two "
-            "or more values with commas between them.",
+            f"{quoted(restore(text))} is not a type. Write continuous, date, ignore, label, "
+            "discrete N, or two or more values with commas between them.",
             f"line {line}",
         )
-    return Declared("nominal", _values(text, request, line))
+    listed = re.sub(r"(?i)^\[ordered\]", "", text)
+    return Declared("nominal", _values(listed, request, line), ordered=listed != text)
 
 
 def _values(text: str, request: Request, line: int) -> tuple[str, ...]:

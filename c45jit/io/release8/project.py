@@ -64,16 +64,17 @@ class Project:
     def declarations(self) -> tuple[Schema, list[int]]:
         """The schema, and the attributes whose values it lacks since they are ``discrete N``."""
         with self.names.open("rb") as file:
-            names, (*columns, target) = read_names(file, Request(str(self.names)))
+            names, columns, position = read_names(file, Request(str(self.names)))
+        target, classes = names.pop(position), columns.pop(position).values
         # Thresholds are stored in float32, so that is the precision to compare at.
         attributes = tuple(
-            Attribute(name, "continuous", unit="float32")
+            Attribute(name, "continuous", unit="date" if column.is_date else "float32")
             if column.kind == "continuous"
-            else Attribute(name, column.kind, column.values or ())
-            for name, column in zip(names, columns, strict=False)
+            else Attribute(name, column.kind, column.values or (), ordered=column.ordered)
+            for name, column in zip(names, columns, strict=True)
         )
         unlisted = [i for i, column in enumerate(columns) if column.max_values is not None]
-        return Schema(attributes, target.values or (), names[-1]), unlisted
+        return Schema(attributes, classes or (), target), unlisted
 
     @contextmanager
     def replacing_trees(
@@ -103,6 +104,7 @@ def _meaning(schema: Schema, unlisted: Sequence[int]) -> list[object]:
     """What the numbers in a tree file stand for."""
     return [
         list(map(str, schema.classes)),
+        [(each.ordered, each.unit == "date") for each in schema.attributes],
         *(
             (each.name, each.kind, [] if index in unlisted else list(map(str, each.values)))
             for index, each in enumerate(schema.attributes)

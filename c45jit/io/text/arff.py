@@ -96,7 +96,7 @@ def _declaration(words: list[str], request: Request, line: int) -> Declared:
         return Declared("nominal")
     if kind == "date":
         java_format = restore(words[1]) if len(words) > 1 else _ISO_FORMAT
-        return Declared("continuous", date_format=_strptime_format(java_format))
+        return Declared("continuous", date_format=_strptime_format(java_format), is_date=True)
     if kind == "{" and "}" in words:
         values = tuple(v for v in map(_tidy, words[1 : words.index("}")]) if v is not None)
         if len(set(values)) == len(values):

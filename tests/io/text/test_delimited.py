@@ -97,7 +97,7 @@ def test_a_resaved_file_reads_as_the_clean_one(change, saved, cells):
     [("gbk", "男"), ("gbk", "不及格"), ("cp1252", "Köln"), ("cp1252", "it’s"), ("utf-8", "{é}")],
 )
 def test_one_word_is_read_rightly_or_offered_as_a_choice(encoding, word, n_plain, saved, cells):
-    path = saved(("x,y\n" + "Oslo,a\n" * n_plain + f"{word},a\nOslo,a\n").encode(encoding))
+    path = saved(("x,y\n" + "Oslo,a\n" * n_plain + f"{word},a\nOslo,b\n").encode(encoding))
     try:
         data = read(path)
     except DataError as error:
@@ -119,7 +119,7 @@ def test_one_word_is_read_rightly_or_offered_as_a_choice(encoding, word, n_plain
     ],
 )
 def test_a_column_of_words_shows_the_encoding(encoding, words, saved, cells):
-    text = "n,x,y\n" + "".join(f"{i},{words[i % 2]},yes\n" for i in range(300))
+    text = "n,x,y\n" + "".join(f"{i},{words[i % 2]},{i % 3}\n" for i in range(300))
     data = read(saved(text.encode(encoding)))
     assert (cells(data)["x"], data.file_encoding) == (words * 150, encoding)
 
@@ -203,10 +203,10 @@ def test_a_stray_word_among_few_levels_is_still_an_error(saved):
 
 
 def test_values_that_look_alike_stay_apart_with_a_warning(saved, cells):
-    path = saved("x,y\nYes,a\nyes ,b\nno,b\n")
-    with pytest.warns(UserWarning, match='both "(?i:yes)" and "(?i:yes)"'):
+    path = saved("x,y\nyes.,a\nyes ,b\nno,b\n")
+    with pytest.warns(UserWarning, match='both "yes" and "yes."'):
         data = read(path)
-    assert cells(data)["x"] == cells(read(path, schema=data.schema))["x"] == ["Yes", "yes", "no"]
+    assert cells(data)["x"] == cells(read(path, schema=data.schema))["x"] == ["yes.", "yes", "no"]
 
 
 @pytest.mark.parametrize(
@@ -231,7 +231,8 @@ def test_many_fractional_labels_are_refused_unless_they_are_codes(saved):
     path = saved("x,y\n" + "".join(f"{i},${i}.50\n" for i in range(30)))
     with pytest.raises(DataError, match="looks continuous"):
         read(path)
-    assert "$7.50" in read(path, nominal="y").schema.classes
+    with pytest.warns(UserWarning, match="30 different values"):
+        assert "$7.50" in read(path, "y", nominal="y").schema.classes
 
 
 def test_rows_without_a_label_are_dropped_and_counted(saved, cells):
@@ -298,7 +299,8 @@ def test_bad_options(options, saved):
 @pytest.mark.parametrize("step", [1, 50])
 def test_dots_that_may_mark_thousands_are_refused(saved, cells, separator, step):
     def file_of(numbers):
-        return saved(f"x{separator}y\n" + "".join(f"{text}{separator}a\n" for text in numbers))
+        rows = (f"{text}{separator}{'ab'[i % 2]}\n" for i, text in enumerate(numbers))
+        return saved(f"x{separator}y\n" + "".join(rows))
 
     numbers = range(100, 3000, step)
     path = file_of(f"{number:,}".replace(",", ".") for number in numbers)
@@ -312,7 +314,7 @@ def test_dots_that_may_mark_thousands_are_refused(saved, cells, separator, step)
 @pytest.mark.usefixtures("either_splitter")
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_rows_between_stray_quotes_are_reported(saved):
-    rest = "5,u,a\n" * 20
+    rest = "5,u,a\n5,u,b\n" * 10
     with pytest.warns(UserWarning, match="line 2: a quoted cell runs on to line 5"):
         read(saved('x,z,y\n1,"abc,a\n2,u,b\n3,u,b\n4,5 in",b\n' + rest))
     assert len(read(saved('x,z,y\n1,"two, short\nlines",a\n' + rest))) == 21

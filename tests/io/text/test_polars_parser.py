@@ -55,13 +55,13 @@ class TestAcrossBlocks:
 
     @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
     def test_blocks_end_between_characters_and_records(self, encoding, saved, cells):
-        text = "成绩,y\n" + '"不及格\n优秀",a\n' * 3000
+        text = "成绩,y\n" + '"不及格\n优秀",a\n"不及格\n优秀",b\n' * 1500
         assert cells(read(saved(text.encode(encoding))))["成绩"] == ["不及格\n优秀"] * 3000
 
     @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
     @pytest.mark.parametrize("shift", range(1, 12))
     def test_the_first_block_may_end_inside_a_character(self, encoding, shift, saved, cells):
-        text = "x" * shift + ",y\n" + "上海😀,a\n" * 600
+        text = "x" * shift + ",y\n" + "上海😀,a\n上海😀,b\n" * 300
         data = read(saved(gzip.compress(text.encode(encoding))), header=True)
         assert cells(data)["x" * shift] == ["上海😀"] * 600
 
