@@ -1,8 +1,9 @@
 """Running GIL-free kernels on several threads. No thread outlives the call that started it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import ContextVar, copy_context
 from itertools import islice
 from threading import Event, Lock
 from typing import TypeVar
@@ -10,6 +11,7 @@ from typing import TypeVar
 import numba
 
 Piece = TypeVar("Piece")
+_failure: ContextVar[Event | None] = ContextVar("failure", default=None)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -39,14 +41,23 @@ def share(tasks: Iterable[Piece], work: Callable[[Iterator[Piece]], None], n_thr
             yield taken[0]
 
     def run() -> None:
+        _failure.set(failed)
         try:
             work(take())
+        except CancelledError:
+            pass  # the thread that failed has the reason
         except BaseException:
             failed.set()
             raise
 
     with ThreadPoolExecutor(n_threads - 1) as pool:
         others = [pool.submit(run) for _ in range(n_threads - 1)]
-        run()
+        copy_context().run(run)
         for other in others:
             other.result()
+
+
+def stop_if_abandoned() -> None:
+    """In a long task of `share`: give up if another of its threads has failed, as after Ctrl-C."""
+    if (failed := _failure.get()) is not None and failed.is_set():
+        raise CancelledError

@@ -13,7 +13,7 @@ from c45jit.plugin_base import Plugin
 if TYPE_CHECKING:
     from c45jit.criteria.machine_code import Formula
 
-SWITCHES = ("ratio", "ratio_cuts", "cut_penalty", "above_average", "convex")
+SWITCHES = ("ratio", "ratio_cuts", "cut_penalty", "above_average", "convex", "one_vs_rest")
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,6 +44,10 @@ class Criterion(Plugin):
     convex
         The score of a cut is convex in the class weights on its left, so most cuts can be
         skipped. The claim is spot-checked.
+    one_vs_rest
+        For a convex function of a table: its score is the greatest of those that it gives to each
+        class against the rest. A cut then costs the same however many classes there are. The claim
+        is spot-checked.
     summary
         A line for ``c45jit plugins``. The default is the first of the function's docstring.
     """
@@ -59,6 +63,7 @@ class Criterion(Plugin):
     above_average: bool = False
     epsilon: float = 1e-3
     convex: bool = False
+    one_vs_rest: bool = False
     summary: str = ""
     term: Callable[..., Any] | None = None
     finish: Callable[..., Any] | None = None

@@ -13,13 +13,13 @@ from c45jit.criteria.spot_checks import probe
 from c45jit.kernels.common.dtypes import Floats
 from c45jit.kernels.common.partition import Cases
 from c45jit.kernels.common.radix_sort import N_BUCKETS
+from c45jit.kernels.compiler.lanes import N_LANES
 from c45jit.kernels.splitting import curves, cut_scores
-from c45jit.kernels.splitting.list_scan import CHUNK
+from c45jit.kernels.splitting.list_scan import CHUNK, CHUNK_ROWS
 from c45jit.kernels.splitting.search_state import (
     BAD_FINISH,
     BAD_TERM,
     CUT,
-    EDGE,
     SOUND,
     Bins,
     Calls,
@@ -38,7 +38,7 @@ class Searcher:
 
     def __init__(self, criterion: Criterion, n_classes: int, whole_weight: float) -> None:
         self.formula, self.n_classes = criterion.compile(), n_classes
-        probe(self.formula, n_classes, criterion.epsilon, criterion.convex)
+        probe(self.formula, n_classes, criterion.epsilon, criterion.convex, criterion.one_vs_rest)
         step = 1 << max(0, int(whole_weight).bit_length() - 3)  # similar sizes share their tables
         length = min(max((int(whole_weight) // step + 1) * step, _SHORTEST_TABLE), _LONGEST_TABLE)
         switches = tuple(bool(getattr(criterion, switch)) for switch in SWITCHES)
@@ -63,15 +63,18 @@ class Searcher:
                 ties=sparsely_used(2 * n_rows + 2, CUT),
                 memo=np.empty(3 * n_classes),
                 whole_counts=np.empty(2 * n_classes, np.int64),
-                edges=np.empty(n_rows // 8 + 4, EDGE),
+                last_terms=np.empty(2 * n_classes),
+                chunk=np.zeros(CHUNK_ROWS * CHUNK),
+                edges=np.zeros(max(n_rows // 2, n_bins * (n_classes + 3)) + 32 * (n_classes + 3)),
+                by_class=np.empty(n_classes, np.int64),
                 intervals=np.empty(n_rows // 2 + 16, np.int32),
             ),
             bins=Bins(
                 rows=np.empty(n_bins, np.int32),
                 codes=np.empty(n_bins, np.int32),
                 by_code=np.zeros(n_bins, np.int32),
-                weights=np.empty(n_bins),
-                worths=np.empty(2 * n_bins),
+                weights=np.zeros(n_bins + N_LANES),
+                worths=np.empty(2 * n_bins + N_LANES),
                 histogram=np.empty(n_bins * n_classes),
             ),
             calls=Calls(table=table, unknown=handed),
@@ -89,8 +92,9 @@ class Searcher:
         elif search.calls.failure == BAD_FINISH:
             self.formula.call(1, search.calls.failed_n, search.calls.failed_s)
         else:
-            table = search.calls.table.reshape(-1, self.n_classes)[: int(search.calls.failed_n)]
-            self.formula.call(0, table, search.calls.unknown)
+            n_rows, width = int(search.calls.failed_n), int(search.calls.failed_s)
+            table = search.calls.table[: n_rows * width].reshape(n_rows, width)
+            self.formula.call(0, table, search.calls.unknown[:width])
         raise self.formula.error("raised an error or gave NaN, though not when asked again.")
 
 
@@ -135,6 +139,10 @@ def _fit_curves(scorer: Scorer, is_linear: bool) -> None:
     if not is_linear:
         return
     is_constant = np.allclose(slopes, scorer.slopes[1], rtol=1e-12, atol=0)
+    bits, scale = weights * np.log2(weights), scorer.bases[2] / 2
+    misses = np.abs([bases - scale * bits, slopes * terms + scale * bits])
+    if is_constant and scale > 0 and (misses <= 1e-12 * scale * (np.abs(bits) + weights)).all():
+        scorer.entropy_scale = scale
     base_curve = curves.fit(bases, weights)
     slope_curve = np.empty(0) if is_constant else curves.fit(slopes, 0.0)
     if base_curve is not None and slope_curve is not None:

@@ -12,7 +12,9 @@ _N_TRIALS = 40
 
 
 @lru_cache(maxsize=256)
-def probe(formula: Formula, n_classes: int, epsilon: float, convex: bool) -> None:
+def probe(
+    formula: Formula, n_classes: int, epsilon: float, convex: bool, one_vs_rest: bool
+) -> None:
     """Raise PluginError unless the formula scores tables with that many classes sensibly."""
     if not formula.is_table:
         at_zero = 0.0
@@ -40,6 +42,19 @@ def probe(formula: Formula, n_classes: int, epsilon: float, convex: bool) -> Non
         )
     if convex:
         _probe_convexity(formula, n_classes)
+    if one_vs_rest:
+        _probe_one_vs_rest(formula, min(n_classes, 6))
+
+
+def _probe_one_vs_rest(formula: Formula, n_classes: int) -> None:
+    for table in np.random.default_rng(0).integers(1, 50, (5, 2, n_classes)):
+        pairs = (np.column_stack((own, table.sum(axis=1) - own)) for own in table.T)
+        whole, greatest = formula.score(table), max(map(formula.score, pairs))
+        if not np.isclose(whole, greatest, 1e-9, 1e-9):
+            raise formula.error(
+                f"is marked one_vs_rest, but gives {whole:g} for {table.tolist()}, and at most "
+                f"{greatest:g} for one class against the rest. Give it one_vs_rest=False."
+            )
 
 
 def _probe_convexity(formula: Formula, n_classes: int) -> None:

@@ -27,6 +27,7 @@ from c45jit.tree import Tree
 _CACHE_LINE = 64
 _MOST_LINES_PREFETCHED, _LINES_IN_A_TURN = 64, 16
 _MOST_LAYOUTS_KEPT = 8
+_MOST_BLIND_STEPS = 32
 
 
 class Predictor:
@@ -66,8 +67,8 @@ class Predictor:
         answers = np.ascontiguousarray(answers, np.float64).reshape(len(self.tree), -1)
         out = np.empty((rows.count, answers.shape[1]))
 
-        def work(address: int, start: int, stop: int) -> None:
-            blend(walk, address, answers, self.parts, out[start:stop])
+        def work(address: int, start: int, stop: int) -> int:
+            return blend(walk, address, answers, self.parts, out[start:stop])
 
         rows.share(work, self.n_jobs)
         return out
@@ -90,11 +91,12 @@ class Predictor:
         rows, walk = self.open(table)
         out = np.empty(rows.count, np.int64 if items is None else items.dtype)
 
-        def work(address: int, start: int, stop: int) -> None:
+        def work(address: int, start: int, stop: int) -> int:
             found = out[start:stop] if items is None else np.empty(stop - start, np.int64)
-            look_up(walk, address, by_step, self.parts, self._own.scores, found)
+            n_done = look_up(walk, address, by_step, self.parts, self._own.scores, found)
             if items is not None:
-                items.take(found, 0, out[start:stop], "clip")
+                items.take(found[:n_done], 0, out[start : start + n_done], "clip")
+            return n_done
 
         rows.share(work, self.n_jobs)
         return out
@@ -138,8 +140,11 @@ class Predictor:
         recast(route, work)
         return route
 
-    def make_walk(self, layout: RowLayout) -> Walk:
-        """A new copy of the steps, for rows of one layout."""
+    def make_walk(self, layout: RowLayout, most_blind: int = _MOST_BLIND_STEPS) -> Walk:
+        """A new copy of the steps, for rows of one layout.
+
+        All rows take the usual number of steps, up to `most_blind`, before any is checked.
+        """
         route, is_float32 = self.route, layout.is_float32 is True
         steps = route.steps[: route.n_steps]
         thresholds = self.reader.thresholds(layout, steps["attribute"], steps["threshold"])
@@ -149,7 +154,7 @@ class Predictor:
                 if is_float32
                 else {"thresholds": thresholds}
             )
-        usual_depth, lines = int(route.mean_depth + 1), self._lines(layout)
+        usual_depth, lines = min(int(route.mean_depth + 1), most_blind), self._lines(layout)
         n_turns = max(1, min(usual_depth, -(-len(lines) // _LINES_IN_A_TURN)))
         return Walk(
             offsets=self.reader.offsets(layout, steps["attribute"]),

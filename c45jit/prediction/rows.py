@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from c45jit._util.threads import share, thread_count
+from c45jit._util.threads import share, stop_if_abandoned, thread_count
 from c45jit.data.model_cases import needed_columns
 from c45jit.kernels.common.dtypes import Flags, Floats, Longs
 from c45jit.kernels.compiler import address_of
@@ -20,8 +20,9 @@ _CELLS_AT_ONCE = 1 << 16  # of a table that must be gathered: what the second ca
 _ROWS_FOR_THREADS = 100_000
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
-# Gets the address of a block's first row, that row's index, and the index after its last row.
-BlockWork = Callable[[int, int, int], None]
+# Gets the address of a block's first row, that row's index, and the index after its last row. If
+# it pauses before the end, so that Ctrl-C is seen, it returns the number of rows done.
+BlockWork = Callable[[int, int, int], int | None]
 
 
 class RowLayout(NamedTuple):
@@ -121,6 +122,11 @@ class Rows:
         """Call `work` for the blocks that begin at these rows."""
         raise NotImplementedError
 
+    def _finish(self, work: BlockWork, address: int, start: int, stop: int) -> None:
+        while (n_done := work(address, start, stop)) and start + n_done < stop:
+            stop_if_abandoned()
+            address, start = address + n_done * self.layout.row_stride, start + n_done
+
     def share(self, work: BlockWork, n_jobs: int | None) -> None:
         """Call `work` for each block, on one thread or several."""
         starts = range(0, self.count, self.at_once)
@@ -142,7 +148,7 @@ class _RowsInPlace(Rows):
         address = address_of(self.matrix)
         for start in starts:
             stop = min(start + self.at_once, self.count)
-            work(address + start * self.layout.row_stride, start, stop)
+            self._finish(work, address + start * self.layout.row_stride, start, stop)
 
 
 class _GatheredRows(Rows):
@@ -165,4 +171,4 @@ class _GatheredRows(Rows):
             stop = min(start + self.at_once, self.count)
             load_rows(sources, start, stop, buffer)
             mark_unknown_codes(buffer, self.is_nominal, stop - start)
-            work(address, start, stop)
+            self._finish(work, address, start, stop)

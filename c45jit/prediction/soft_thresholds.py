@@ -100,8 +100,8 @@ class SoftPredictor(Predictor):
             taken, is_nominal = column[order], self.schema.attributes[index].kind == "nominal"
             matrix[:, i] = np.where(taken < 0, np.nan, taken) if is_nominal else taken
         is_float32 = tuple(column.dtype == np.float32 for column in columns)
-        walk = self.make_walk(RowLayout(matrix.strides[0], matrix.itemsize, is_float32))
-        walk.usual_depth = min(walk.usual_depth, 4)  # most walks start far below the root
+        # Most of these walks start far below the root, and are short.
+        walk = self.make_walk(RowLayout(matrix.strides[0], matrix.itemsize, is_float32), 2)
         # Copies, since `try_other_side` writes to them, with the two spare steps that it needs.
         for name in ("thresholds", "offsets", "nexts", "stops", "labels", "left_shares"):
             setattr(walk, name, np.resize(getattr(walk, name), self.route.n_steps + 2))

@@ -89,6 +89,7 @@ def find_candidates(
             carry=np.empty(n_words, np.int64),
             words=np.empty(n_words, np.int64),
             misses=np.empty(n_levels, TALLY),
+            last_leaves=np.zeros(2 * len(evidence.columns), np.int64),
         )
         room = np.empty(step * n_levels, np.int32)
         for start in starts:

@@ -60,10 +60,11 @@ def test_kernel_tests_pass_with_bounds_checking(run_checked):
         TESTS / "growth",
     ]
     files += [TESTS / "data" / "test_encoder.py", TESTS / "data" / "test_arrow_text.py"]
+    files += [TESTS / "kernels" / "splitting", TESTS / "test_defaults.py"]
     # To save time, leave out what takes the kernels down the same paths as the rest.
     chosen = (
         "not (agree_with_the_reference and (info_gain or gain_then_ratio or c45_gain))"
-        " and not (row_order or rebuild_each)"
+        " and not (row_order or rebuild_each or flights or min_cases or nats)"
     )
     done = run_checked("-m", "pytest", "-qx", "-p", "no:cacheprovider", "-k", chosen, *files)
     assert done.returncode == 0, done.stdout[-5000:] + done.stderr[-2000:]

@@ -36,4 +36,4 @@ def hellinger(table: FloatGrid, unknown: Floats, params: Floats) -> float:
 
 @hookimpl
 def c45jit_criteria() -> list[Criterion]:
-    return [Criterion("hellinger", hellinger, convex=True, epsilon=2e-3)]
+    return [Criterion("hellinger", hellinger, convex=True, one_vs_rest=True, epsilon=2e-3)]

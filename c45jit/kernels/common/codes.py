@@ -11,7 +11,13 @@ from numpy.typing import NDArray
 
 from c45jit.kernels.common.dtypes import Bytes, Floats, Ints, Longs, record
 from c45jit.kernels.compiler import inlined, kernel
-from c45jit.kernels.compiler.intrinsics import bytes_at, floats_at, load_word, prefetch_item
+from c45jit.kernels.compiler.intrinsics import (
+    bytes_at,
+    floats_at,
+    load_word,
+    prefetch_item,
+    smaller,
+)
 
 _AHEAD = 96
 PADDING = 3  # bytes after the last code
@@ -70,5 +76,5 @@ def look_up_codes(column: CodeColumn, entries: Longs, row_bits: int, found: Ints
     for i in range(len(entries) - _AHEAD):
         prefetch_item(codes, (entries[i + _AHEAD] & row_mask) << shift)
         found[i] = code_at(codes, shift, mask, entries[i] & row_mask)
-    for i in range(max(0, len(entries) - _AHEAD), len(entries)):
+    for i in range(len(entries) - smaller(len(entries), _AHEAD), len(entries)):
         found[i] = code_at(codes, shift, mask, entries[i] & row_mask)

@@ -28,6 +28,7 @@ from c45jit.kernels.compiler.intrinsics import add_in_any_order
 from c45jit.kernels.compiler.vector_compress import compress_floats, compress_longs
 
 SLACK = 8  # the items past its end that a vector compress may overwrite
+_FEW_VALUES = 4
 _MOST_COPIES = 4  # of unknown cases at a many-valued test, for each case at the node
 
 SEGMENT = record(
@@ -185,6 +186,33 @@ def _divide_at_cut(cases: Cases, segment: Segment, unknown_code: int, cut: int) 
 
 
 @kernel
+def _divide_by_few_values(cases: Cases, segment: Segment, column: CodeColumn) -> None:
+    """A branch-free pass for each value, which for so few beats a counting sort."""
+    entries, weights = cases.entries[segment.start : segment.stop], cases.weights[segment.start :]
+    spare_entries, spare_weights, codes = cases.spare_entries, cases.spare_weights, cases.case_codes
+    is_weighted, n_in_eights, count = not segment.is_unit, len(entries) & -8, 0
+    for code in range(column.n_values + column.has_unknowns):
+        first = count
+        for done in range(0, n_in_eights, 8):
+            chosen = 0
+            for j in range(8):
+                chosen |= (codes[done + j] == code) << j
+            if is_weighted:
+                compress_floats(weights[done:], chosen, spare_weights[count:])
+            count += compress_longs(entries[done:], chosen, spare_entries[count:])
+        for i in range(n_in_eights, len(entries)):
+            spare_entries[count], spare_weights[count] = entries[i], weights[i]
+            count += codes[i] == code
+        if code < column.n_values:
+            segment.unknown_start = segment.start + count
+            if count > first:
+                _add_to_group(cases, segment, code, segment.start + first, segment.start + count)
+    entries[:] = spare_entries[:count]
+    if is_weighted:
+        weights[:count] = spare_weights[:count]
+
+
+@kernel
 def _divide_by_value(cases: Cases, segment: Segment, node: Node) -> None:
     """A counting sort whose time follows the values present, not those declared."""
     unknown_code = cases.columns[node.attribute].n_values
@@ -244,6 +272,8 @@ def divide(cases: Cases, segment: Segment, node: Node, cut: int) -> None:
     )
     if node.kind == THRESHOLD:
         _divide_at_cut(cases, segment, cases.columns[node.attribute].n_values, cut)
+    elif node.kind != SUBSET and cases.columns[node.attribute].n_values <= _FEW_VALUES:
+        _divide_by_few_values(cases, segment, cases.columns[node.attribute])
     else:
         _divide_by_value(cases, segment, node)
     groups, weights = cases.groups, cases.weights

@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from c45jit.kernels.compiler.intrinsics import BYTES, FLOATS, INT, operation
+from c45jit.kernels.compiler.intrinsics import BYTES, FLOATS, in_every_lane, operation
 from c45jit.kernels.compiler.spans import WORD, check_index
 
 WORD_ROWS = 64
@@ -45,18 +45,15 @@ def _load_lanes(context: Any, builder: Any, span: Any, start: Any, item: Any, si
     )
 
 
-def _in_every_lane(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(ir.VectorType(value.type, WORD_ROWS)(None), value, INT(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(INT, WORD_ROWS)(None))
-
-
 def _code_comparer(size: int) -> Any:
     @operation(types.int64(BYTES, types.int64, types.int64, types.int64))
     def compare(context: Any, builder: Any, codes: Any, word: Any, low: Any, high: Any) -> Any:
         item = ir.IntType(8 * size)
         start = builder.mul(word, WORD(size * WORD_ROWS))
         lanes = _load_lanes(context, builder, codes, start, item, size)
-        low, high = (_in_every_lane(builder, builder.trunc(end, item)) for end in (low, high))
+        low, high = (
+            in_every_lane(builder, builder.trunc(end, item), WORD_ROWS) for end in (low, high)
+        )
         inside = builder.icmp_unsigned("<=", builder.sub(lanes, low), builder.sub(high, low))
         return builder.bitcast(inside, WORD)
 
@@ -73,6 +70,6 @@ def floats_between(context: Any, builder: Any, numbers: Any, word: Any, low: Any
     """Which of a word's rows have a number from low to high. NaN is between nothing."""
     start = builder.mul(word, WORD(WORD_ROWS))
     lanes = _load_lanes(context, builder, numbers, start, ir.DoubleType(), 1)
-    above = builder.fcmp_ordered(">=", lanes, _in_every_lane(builder, low))
-    below = builder.fcmp_ordered("<=", lanes, _in_every_lane(builder, high))
+    above = builder.fcmp_ordered(">=", lanes, in_every_lane(builder, low, WORD_ROWS))
+    below = builder.fcmp_ordered("<=", lanes, in_every_lane(builder, high, WORD_ROWS))
     return builder.bitcast(builder.and_(above, below), WORD)

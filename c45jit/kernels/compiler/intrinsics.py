@@ -134,6 +134,12 @@ pick = operation(types.int64(types.boolean, types.int64, types.int64))(_pick)
 pick_float = operation(types.float64(types.boolean, types.float64, types.float64))(_pick)
 
 
+@operation(types.int64(types.int64, types.int64))
+def smaller(context: Any, builder: Any, a: Any, b: Any) -> Any:
+    """The minimum of two integers. Numba's `min` compiles a function of its own at each use."""
+    return builder.select(builder.icmp_signed("<", a, b), a, b)
+
+
 @operation(types.float64(types.float64, types.float64))
 def lesser(context: Any, builder: Any, a: Any, b: Any) -> Any:
     """The minimum of two numbers that are not NaN, in a form that loops can vectorise."""
@@ -151,6 +157,11 @@ def multiply_add(context: Any, builder: Any, a: Any, b: Any, c: Any) -> Any:
 def add_in_any_order(context: Any, builder: Any, a: Any, b: Any) -> Any:
     """a + b, in a form that loops can vectorise."""
     return builder.fadd(a, b, flags=("reassoc", "nsz"))
+
+
+def in_every_lane(builder: Any, value: Any, n_lanes: int) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, n_lanes)(None), value, INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(INT, n_lanes)(None))
 
 
 def call_llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:

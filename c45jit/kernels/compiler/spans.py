@@ -82,10 +82,12 @@ def numba_type(annotation: Any) -> Any:
     """The Numba type for the annotation of a field, or of a kernel's parameter or result."""
     if isinstance(annotation, np.dtype):
         return from_dtype(annotation)
+    if (args := get_args(annotation)) and isinstance(args[-1], types.Type):
+        return args[-1]
     if getattr(annotation, "__origin__", None) is tuple:
-        return types.Tuple([numba_type(member) for member in get_args(annotation)])
-    if get_args(annotation):
-        _, dtype, ndim, *marks = get_args(annotation)
+        return types.Tuple([numba_type(member) for member in args])
+    if args:
+        _, dtype, ndim, *marks = args
         return Span(dtype, ndim, bool(marks)) if ndim else Reference(dtype, bool(marks))
     return _SCALARS.get(annotation) or Reference(annotation)
 

@@ -4,7 +4,7 @@ import math
 
 from c45jit.kernels.common.dtypes import Floats, Ints, Longs, ReadOnly
 from c45jit.kernels.compiler import kernel
-from c45jit.kernels.compiler.intrinsics import bit_length, bits_of, prefetch_item
+from c45jit.kernels.compiler.intrinsics import bit_length, bits_of, prefetch_item, smaller
 
 _MIXER = 0x61C8864680B583EB  # 2⁶⁴ less its golden section
 _ROWS_AT_ONCE = 512
@@ -94,7 +94,7 @@ def rank_sorted(
     patience = 8 * n_known
     previous = -math.inf
     for i in range(n_known):
-        prefetch_item(numbers, keys[min(i + _AHEAD, n_known - 1)] & mask)
+        prefetch_item(numbers, keys[smaller(i + _AHEAD, n_known - 1)] & mask)
         key = keys[i]
         number = numbers[key & mask] + 0.0
         if number >= previous:
@@ -109,7 +109,7 @@ def rank_sorted(
             return -1
     rank, previous = -1, math.nan
     for i in range(n_known):
-        prefetch_item(ranks, keys[min(i + _AHEAD, n_known - 1)] & mask)
+        prefetch_item(ranks, keys[smaller(i + _AHEAD, n_known - 1)] & mask)
         rank += values[i] != previous
         values[rank] = previous = values[i]
         ranks[keys[i] & mask] = rank

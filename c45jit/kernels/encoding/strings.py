@@ -12,6 +12,7 @@ from c45jit.kernels.compiler.intrinsics import (
     pick,
     read_int32,
     read_int64,
+    smaller,
     stack_longs,
 )
 
@@ -41,7 +42,7 @@ class Dictionary(Struct):
 def _copy_head(address: int, length: int, words: Longs) -> None:
     text = bytes_at(address, length)
     words[:] = 0
-    for i in range(min(length, HEAD)):
+    for i in range(smaller(length, HEAD)):
         words[i >> 3] |= int(text[i]) << (8 * (i & 7))
 
 
@@ -49,7 +50,7 @@ def _copy_head(address: int, length: int, words: Longs) -> None:
 def _hash_tail(address: int, length: int) -> int:
     hashed = 0
     for at in range(HEAD, length, 8):
-        hashed = (hashed ^ (hashed >> 29) ^ read_int64(address + min(at, length - 8))) * _MIXER
+        hashed = (hashed ^ (hashed >> 29) ^ read_int64(address + smaller(at, length - 8))) * _MIXER
     return hashed
 
 
@@ -63,7 +64,7 @@ def _heads_match(one: String, other: String) -> bool:
 def _tails_match(one: int, other: int, length: int) -> bool:
     difference = 0
     for at in range(HEAD, length, 8):
-        at = min(at, length - 8)
+        at = smaller(at, length - 8)
         difference |= read_int64(one + at) ^ read_int64(other + at)
     return difference == 0
 
@@ -94,7 +95,7 @@ def _describe(
     """The string's buffer ends at `limit`."""
     wanted.address, wanted.length = address, length
     if address + HEAD <= limit:
-        masks = dictionary.masks[min(length, HEAD)]
+        masks = dictionary.masks[smaller(length, HEAD)]
         wanted.first = read_int64(address) & masks[0]
         wanted.second = read_int64(address + 8) & masks[1]
         wanted.third = read_int64(address + 16) & masks[2]
@@ -172,7 +173,7 @@ def encode_strings(
     end, row = index + (offset + len(codes)) * width, 0
     bits = bytes_at(validity, (offset + len(codes) + 7) >> 3)
     while row < len(codes):
-        count = min(len(dictionary.batch), len(codes) - row)
+        count = smaller(len(dictionary.batch), len(codes) - row)
         if validity != 0:  # a null's view may hold anything, so batches end before one
             most, count = count, 0
             while (

@@ -9,6 +9,7 @@ from c45jit.kernels.common.nodes import make_leaf, weigh
 from c45jit.kernels.common.partition import add_class_weights, arena_top, enter, has_room
 from c45jit.kernels.common.tolerance import lowered
 from c45jit.kernels.compiler import inlined, kernel
+from c45jit.kernels.compiler.intrinsics import smaller
 from c45jit.kernels.growth.children import split_node
 from c45jit.kernels.growth.grower_state import Grower
 from c45jit.kernels.growth.splitter import FILTER, KEEP, SPLIT, mark_sides, search_node
@@ -102,7 +103,7 @@ def _start_job(grower: Grower) -> bool:
     splitter.parent_histogram_start, splitter.list_work = -1, KEEP
     grower.is_exhausted[0] = todo.is_exhausted[todo.n_taken - 1]
     take_lists(grower, job)
-    at_most = min(splitter.band_starts[len(splitter.band_starts) - 1], splitter.first_inherited)
+    at_most = smaller(splitter.band_starts[len(splitter.band_starts) - 1], splitter.first_inherited)
     frame.first_listed = _first_listed(grower, segment.node, segment.stop, at_most)
     _open(grower, 0)
     return True

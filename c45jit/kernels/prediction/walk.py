@@ -17,6 +17,7 @@ from c45jit.kernels.compiler.intrinsics import (
     prefetch,
     read_float32,
     read_float64,
+    smaller,
     stack_longs,
     step_on,
 )
@@ -28,6 +29,7 @@ Singles = Annotated[NDArray[np.float32], np.dtype(np.float32), 1]
 
 ROWS_AT_ONCE = 128
 ABREAST = 8
+_PARTS_BETWEEN_PAUSES = 5_000_000
 
 
 class Walk(Struct):
@@ -123,7 +125,7 @@ def split_parts(walk: Walk, parts: Parts, start: int, stop: int) -> int:
     moving = stack_longs(2 * ROWS_AT_ONCE + ABREAST)
     for i in range(end - start):
         moving[i] = start + i
-    _move(walk, parts, moving, end - start, (walk.usual_depth + 3) // 3)
+    _move(walk, parts, moving, end - start, smaller((walk.usual_depth + 3) // 3, 5))
     return end
 
 
@@ -135,13 +137,14 @@ def _spread(
     by_node: FloatGrid,
     by_row: FloatGrid,
     groups: ReadOnly[Ints],
-) -> None:
+) -> int:
     """Follow stopped parts to their ends, and add `by_node` at each, weighted, to `by_row`.
 
-    If there are `groups`, add the weights to ``by_node[node, groups[row]]`` instead.
+    If there are `groups`, add the weights to ``by_node[node, groups[row]]`` instead. Return the
+    number of parts that were moved.
     """
     labels, stops = walk.labels, walk.stops
-    start, stop = 0, n_parts
+    start, stop, n_moved = 0, n_parts, 0
     finished = stack_longs(2 * ROWS_AT_ONCE)
     while True:
         n_finished = 0
@@ -162,8 +165,9 @@ def _spread(
             is_stopped = labels[parts[i].at] < 0
             parts[n_parts] = parts[i]
             n_parts += is_stopped
+        n_moved += stop - start
         if n_parts == 0:
-            return
+            return n_moved
         # The newest first, which bounds their number by the depth.
         start = n_parts - ROWS_AT_ONCE if n_parts > ROWS_AT_ONCE else 0
         stop = split_parts(walk, parts, start, n_parts)
@@ -183,8 +187,12 @@ def _keep_stopped(walk: Walk, parts: Parts, n_rows: int) -> int:
 @kernel
 def look_up(
     walk: Walk, address: int, by_step: Ints, parts: Parts, scores: FloatGrid, out: Longs
-) -> None:
-    """Give each row `by_step` where it stops; where that is -1, its most probable class."""
+) -> int:
+    """Give each row `by_step` where it stops; where that is -1, its most probable class.
+
+    Return how many rows are done, which after much splitting may not be all.
+    """
+    n_moved = 0
     for first in range(0, len(out), ROWS_AT_ONCE):
         n_rows = send_off(walk, address + first * walk.row_stride, len(out) - first, parts)
         found, signs = out[first:], 0
@@ -196,14 +204,21 @@ def look_up(
             for i in range(n_stopped):
                 rows[i], parts[i].row = parts[i].row, i
                 scores[i] = 0.0
-            _spread(walk, parts, n_stopped, walk.proba, scores, walk.stops[:0])
+            n_moved += _spread(walk, parts, n_stopped, walk.proba, scores, walk.stops[:0])
             for i in range(n_stopped):
                 found[rows[i]] = first_greatest(scores[i])
+            if n_moved > _PARTS_BETWEEN_PAUSES:
+                return first + n_rows
+    return len(out)
 
 
 @kernel
-def blend(walk: Walk, address: int, answers: FloatGrid, parts: Parts, out: FloatGrid) -> None:
-    """Give each row the mean of `answers` (by node), weighted by where its parts end."""
+def blend(walk: Walk, address: int, answers: FloatGrid, parts: Parts, out: FloatGrid) -> int:
+    """Give each row the mean of `answers` (by node), weighted by where its parts end.
+
+    Return how many rows are done, which after much splitting may not be all.
+    """
+    n_moved = 0
     labels, stops = walk.labels, walk.stops
     for first in range(0, len(out), ROWS_AT_ONCE):
         n_rows = send_off(walk, address + first * walk.row_stride, len(out) - first, parts)
@@ -221,7 +236,10 @@ def blend(walk: Walk, address: int, answers: FloatGrid, parts: Parts, out: Float
             for i in range(n_stopped):
                 parts[i].row += first
                 out[parts[i].row] = 0.0
-            _spread(walk, parts, n_stopped, answers, out, stops[:0])
+            n_moved += _spread(walk, parts, n_stopped, answers, out, stops[:0])
+            if n_moved > _PARTS_BETWEEN_PAUSES:
+                return first + n_rows
+    return len(out)
 
 
 @kernel

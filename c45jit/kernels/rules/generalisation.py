@@ -16,7 +16,7 @@ from c45jit.kernels.common.tolerance import lowered
 from c45jit.kernels.compiler import Struct, inlined, kernel
 from c45jit.kernels.compiler.bitsets import WORD_ROWS, bit_count, lowest_bit, without_lowest_bit
 from c45jit.kernels.compiler.intrinsics import bit_length
-from c45jit.kernels.rules.coverage import Evidence, restrict
+from c45jit.kernels.rules.coverage import AT_MOST, Evidence, restrict
 
 # The rows that a rule covers, or that fail only one of its conditions (then with its level).
 TALLY = record(n_rows=int, weight=float, errors=float, rate=float, level=int, n_terms=int)
@@ -25,6 +25,7 @@ Tallies = Annotated[NDArray[Any], TALLY, 1]
 
 # Release 8 never lets a rule with a higher error rate fire.
 _WORST_RATE = 0.7
+_LONGEST_PATH = 48  # that is generalised whole; the time for one grows with its square
 
 
 class Generaliser(Struct):
@@ -46,6 +47,7 @@ class Generaliser(Struct):
     carry: Longs
     words: Longs
     misses: Tallies
+    last_leaves: Longs  # by attribute and side: the last leaf whose path had such a threshold
 
 
 @kernel
@@ -128,19 +130,38 @@ def _add_misses(work: Generaliser, misses: Tallies, of_class: Longs) -> int:
 
 
 @kernel
-def _begin(work: Generaliser, misses: Tallies, of_class: Longs, rule: Tally) -> None:
-    """Tally the rows that fail at most one condition of the whole path."""
-    carry, ones = work.carry, work.planes[0]
-    carry[:] = work.evidence.all_rows
-    ones[:] = work.path_planes[0]
-    for digit in range(1, bit_length(len(misses))):
-        plane, source = work.planes[digit], work.path_planes[digit]
-        for word in range(len(carry)):
-            plane[word] = source[word]
-            carry[word] &= source[word]
-    for level in range(len(misses)):
-        miss = misses[level]
+def _list_conditions(work: Generaliser, leaf: int) -> Tallies:
+    """The conditions to start from. A long path loses the thresholds that later ones imply."""
+    first = work.path_length
+    for level in range(work.path_length - 1, -1, -1):
+        condition = work.evidence.conditions[work.node_conditions[work.path[level]]]
+        if work.path_length > _LONGEST_PATH and condition.relation <= AT_MOST:
+            if work.last_leaves[2 * condition.attribute + condition.relation] == leaf:
+                continue
+            work.last_leaves[2 * condition.attribute + condition.relation] = leaf
+        first -= 1
+        miss = work.misses[first]
         miss.n_rows, miss.weight, miss.errors, miss.level = 0, 0.0, 0.0, level
+    work.misses[: work.path_length - first] = work.misses[first : work.path_length]
+    return work.misses[: work.path_length - first]
+
+
+@kernel
+def _begin(work: Generaliser, misses: Tallies, of_class: Longs, rule: Tally) -> None:
+    """Tally the rows that fail at most one of the conditions."""
+    carry, ones, n_planes = work.carry, work.planes[0], bit_length(len(misses))
+    for digit in range(n_planes):
+        if len(misses) == work.path_length:
+            work.planes[digit] = work.path_planes[digit]
+        else:
+            work.planes[digit] = -1 if digit > 0 else 0  # the digits of -2
+    for i in range(len(misses) if len(misses) < work.path_length else 0):
+        _count(work.planes, n_planes, work.failing[misses[i].level], False, carry)
+    carry[:] = work.evidence.all_rows
+    for digit in range(1, n_planes):
+        plane = work.planes[digit]
+        for word in range(len(carry)):
+            carry[word] &= plane[word]
     n_words = _add_misses(work, misses, of_class)
     for i in range(n_words):
         carry[work.words[i]] &= ~ones[work.words[i]]
@@ -178,9 +199,9 @@ def _least_useful(work: Generaliser, misses: Tallies, label: int, rule: Tally) -
 
 
 @kernel
-def _shorten(work: Generaliser, label: int, rule: Tally) -> int:
+def _shorten(work: Generaliser, leaf: int, label: int, rule: Tally) -> int:
     """Return how many conditions of the path stay. They are at the start of `misses`."""
-    misses, of_class = work.misses[: work.path_length], work.class_rows[label]
+    misses, of_class = _list_conditions(work, leaf), work.class_rows[label]
     n_planes = bit_length(len(misses))
     _begin(work, misses, of_class, rule)
     rule.rate = _rate(work, label, rule.weight, rule.errors)
@@ -210,7 +231,7 @@ def generalise(work: Generaliser, leaves: Longs, rules: Tallies, terms: Ints) ->
     for i in range(len(leaves)):
         _move_to(work, leaves[i])
         label, rule = work.labels[leaves[i]], rules[i]
-        n_terms = _shorten(work, label, rule)
+        n_terms = _shorten(work, leaves[i], label, rule)
         is_weak = (
             rule.rate >= lowered(work.default_rates[label]) or lowered(rule.rate) > _WORST_RATE
         )

@@ -7,12 +7,15 @@ from c45jit.kernels.common.dtypes import TOLERANCE, Floats, Longs
 from c45jit.kernels.common.partition import is_many_valued
 from c45jit.kernels.common.tolerance import lowered
 from c45jit.kernels.compiler import inlined, kernel
-from c45jit.kernels.compiler.intrinsics import lesser, pick
-from c45jit.kernels.splitting.cut_bounds import bounds_pay, scan_with_bounds
+from c45jit.kernels.compiler.intrinsics import lesser, pick, smaller
+from c45jit.kernels.compiler.lanes import N_LANES, load_lanes, repeated, store_lanes
+from c45jit.kernels.splitting.cut_bounds import block_bits_for, is_entropy, scan_with_bounds
 from c45jit.kernels.splitting.cut_scores import (
+    entropy_gains,
     gain_of_cut,
     impurity,
     n_lg_n,
+    n_lg_n_of_lanes,
     score_cells,
     set_unknown,
     split_information,
@@ -87,6 +90,27 @@ def _accept(search: Search, finding: Finding, gain: float, left_weight: float) -
 
 
 @kernel
+def _gain_by_entropy(search: Search, histogram: Floats, start: int, stop: int) -> None:
+    """Fill `bins.worths` for a range of places, eight at a time."""
+    bins, classes, lefts = search.bins, search.node.classes, search.cuts.edges
+    stride, n_classes = stop + N_LANES, len(search.known.dist)
+    for k in range(search.node.n_present):
+        counts, row, left = histogram[classes[k] :], lefts[k * stride :], 0.0
+        for place in range(stop):
+            row[place] = left = left + counts[bins.rows[place] * n_classes]
+    for place in range(start, stop, N_LANES):
+        sums = repeated(0.0)
+        for k in range(search.node.n_present):
+            counted = load_lanes(lefts, k * stride + place)
+            sums += n_lg_n_of_lanes(counted) + n_lg_n_of_lanes(
+                search.known.dist[classes[k]] - counted
+            )
+        store_lanes(
+            bins.worths, place, entropy_gains(search, load_lanes(bins.weights, place), sums)
+        )
+
+
+@kernel
 def _cut_values(search: Search, histogram: Floats, n_bins: int, finding: Finding) -> None:
     """Find the best cut between the bins that `search.bins` lists."""
     _begin_cuts(search, finding)
@@ -112,15 +136,20 @@ def _cut_values(search: Search, histogram: Floats, n_bins: int, finding: Finding
     if start >= stop:
         return
     _set_penalty(search, n_tried)
+    if is_entropy(search) and stop - start > 2:
+        _gain_by_entropy(search, histogram, start, stop)
+        worths = gains
+    else:
+        for place in range(stop):
+            counts = histogram[rows[place] * len(left) :]
+            for k in range(search.node.n_present):
+                left[classes[k]] += counts[classes[k]]
+            if place >= start:
+                gains[place] = gain = gain_of_cut(search, weights[place])
+                worths[place] = worth_of_cut(search, gain, weights[place])
     least = math.inf
-    for place in range(stop):
-        counts = histogram[rows[place] * len(left) :]
-        for k in range(search.node.n_present):
-            left[classes[k]] += counts[classes[k]]
-        if place >= start:
-            gains[place] = gain = gain_of_cut(search, weights[place])
-            worths[place] = worth = worth_of_cut(search, gain, weights[place])
-            least = lesser(least, -worth)
+    for place in range(start, stop):
+        least = lesser(least, -worths[place])
     if least < 0.0:
         bar, place = lowered(-least), start
         while worths[place] < bar:
@@ -223,8 +252,9 @@ def _cut_list(
         return
     search.cuts.best, search.cuts.bar, search.cuts.n_ties = 0.0, -TOLERANCE, 0
     left_weight = count_left(search, entries, weights, start)
-    if bounds_pay(search, weights, stop - start):
-        scan_with_bounds(search, entries, weights, start, stop)
+    bits = block_bits_for(search, weights, stop - start)
+    if bits:
+        scan_with_bounds(search, entries, weights, start, stop, bits)
     else:
         scan(search, entries, weights, start, stop, left_weight)
     ties, first = search.cuts.ties, -1
@@ -264,13 +294,12 @@ def search_list(
             len(search.known.dist),
             search.bins.weights,
         )
-        row, previous = -1, -1
+        most_bins, row, previous = smaller(n_known, column.n_values), -1, -1
+        histogram[: most_bins * n_classes] = 0.0
+        row_weights[:most_bins] = 0.0
         for i in range(n_known):
-            if entries[i] >> rank_shift != previous:
-                previous = entries[i] >> rank_shift
-                row += 1
-                histogram[row * n_classes : (row + 1) * n_classes] = 0.0
-                search.bins.rows[row], search.bins.codes[row], row_weights[row] = row, previous, 0.0
+            row, previous = row + (entries[i] >> rank_shift != previous), entries[i] >> rank_shift
+            search.bins.rows[row], search.bins.codes[row] = row, previous
             weight = weight_of(search, weights, entries[i])
             histogram[row * n_classes + ((entries[i] >> row_bits) & mask)] += weight
             row_weights[row] += weight

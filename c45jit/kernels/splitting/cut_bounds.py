@@ -1,134 +1,311 @@
-"""Skipping most of a sorted list, where two classes are present and the criterion is convex.
+"""Skipping most of a presorted list, where the criterion is convex.
 
-Between two places, the left counts of the two classes stay inside a box, and a convex criterion
-is greatest at one of its corners. So the list is halved, coarse to fine, and a part is dropped
-once no corner reaches the best cut so far.
+The list is cut into *blocks* of equal length, and the classes are summed up to each *edge* between
+them. From one edge to a later one, the left weights of the classes stay inside a box. A stretch is
+scanned only if a bound on the criterion over its box reaches the best cut so far.
 """
 
+import math
+
 from c45jit.kernels.common.dtypes import Floats, Longs
+from c45jit.kernels.common.tolerance import lowered
 from c45jit.kernels.compiler import inlined, kernel
-from c45jit.kernels.compiler.intrinsics import add_in_any_order, bit_length
-from c45jit.kernels.splitting.cut_scores import (
-    gain_by_sums,
-    keep_cut,
-    terms_of_class,
-    try_cut,
-    worth_of_cut,
+from c45jit.kernels.compiler.bitsets import lowest_bit
+from c45jit.kernels.compiler.intrinsics import bit_length, pick_float, smaller
+from c45jit.kernels.compiler.lanes import (
+    N_LANES,
+    following,
+    lanes_reaching,
+    lg_of_lanes,
+    load_lanes,
+    not_below_zero,
+    repeated,
+    store_lanes,
 )
-from c45jit.kernels.splitting.list_scan import is_constant_time, scan
-from c45jit.kernels.splitting.search_state import Edge, Search
+from c45jit.kernels.splitting.cut_scores import entropy_gains, n_lg_n_of_lanes, try_cut
+from c45jit.kernels.splitting.list_scan import (
+    class_mask,
+    is_constant_time,
+    is_one_vs_rest,
+    scan,
+    weight_of,
+)
+from c45jit.kernels.splitting.search_state import Search
 
-# The shortest list for which bounds pay, and lg of a block's length: for the cheap scan, and not.
-_FAST_FROM, _FAST_BLOCK_BITS = 256, 5
-_SLOW_FROM, _SLOW_BLOCK_BITS = 16, 3
+_TOTALS, _WORTHS, _BOUNDS = range(3)  # the rows of `cuts.edges` before those of the classes
+_MOST_PACKED = 8  # the classes whose counts in a block fit in the bytes of one word
+_MOST_FOR_CORNERS = 3  # classes; a box has too many corners beyond that
 
 
 @inlined
-def bounds_pay(search: Search, weights: Floats, n_places: int) -> bool:
-    """Whether `scan_with_bounds` is allowed, and faster than a plain scan."""
-    shortest = _FAST_FROM if is_constant_time(search, weights) else _SLOW_FROM
-    return search.node.n_present == 2 and search.scorer.convex and n_places >= shortest
+def _row(search: Search, row: int) -> Floats:
+    return search.cuts.edges[row * search.cuts.stride :]
 
 
 @inlined
-def _count_block(entries: Longs, weights: Floats, row_mask: int, bit: int) -> tuple[float, float]:
-    """The weights of the two classes. Only the second has `bit` set."""
-    if len(weights) == 0:
-        count = 0
-        for i in range(len(entries)):
-            count += (entries[i] >> bit) & 1
-        return float(len(entries) - count), float(count)
-    first = second = 0.0
+def _class_row(search: Search, k: int) -> Floats:
+    return _row(search, _BOUNDS + 1 + k)
+
+
+@inlined
+def is_entropy(search: Search) -> bool:
+    """Whether cuts are compared by a multiple of information gain, which has a bound of its own."""
+    return search.scorer.entropy_scale > 0.0 and is_constant_time(search)
+
+
+@kernel
+def block_bits_for(search: Search, weights: Floats, n_places: int) -> int:
+    """lg of the length of the blocks, or 0 if a plain scan is the only way, or the faster."""
+    n_present, is_unit = search.node.n_present, len(weights) == 0
+    if not search.scorer.convex or (search.scorer.ratio_cuts and n_present > _MOST_FOR_CORNERS):
+        return 0
+    if is_entropy(search):
+        # A bound's slack grows with the square of a block's length over that of the list.
+        bits = smaller(-smaller(-4 if is_unit else -3, 1 - (bit_length(n_places) >> 1)), 6)
+        if n_places < (48 if is_unit else 16) * n_present or n_present > (1 << bits):
+            return 0
+    elif is_constant_time(search):
+        bits = 5
+        if n_places < (128 if is_unit else 32) << smaller(2 * n_present - 3, 20):
+            return 0
+    else:
+        bits = 3 if n_present <= _MOST_FOR_CORNERS else 4
+        if n_places < 4 * n_present * n_present or (is_one_vs_rest(search) and n_present > 8):
+            return 0
+    while ((n_places >> bits) + 3 * N_LANES) * (n_present + 3) > len(search.cuts.edges):
+        bits += 1
+    return bits
+
+
+@inlined
+def _pack_counts(search: Search, entries: Longs) -> int:
+    """The number of cases of each class, a byte each."""
+    row_bits, mask, packed = search.row_bits, class_mask(search), 0
     for i in range(len(entries)):
-        weight = weights[entries[i] & row_mask]
-        part = weight * ((entries[i] >> bit) & 1)
-        first, second = add_in_any_order(first, weight - part), add_in_any_order(second, part)
-    return first, second
+        packed += 1 << (((entries[i] >> row_bits) & mask) << 3)
+    return packed
 
 
 @kernel
-def _count_edges(search: Search, entries: Longs, weights: Floats, block_bits: int) -> int:
-    """Note the counts after the first entry and after each block; return how many blocks."""
-    edges, row_mask = search.cuts.edges, (1 << search.row_bits) - 1
-    bit = search.row_bits + bit_length(search.node.classes[0] ^ search.node.classes[1]) - 1
-    first, second = (
-        search.cuts.left[search.node.classes[0]],
-        search.cuts.left[search.node.classes[1]],
-    )
-    n_edges, begin, end = 0, 0, 1
-    while begin < len(entries):
-        block = entries[begin:end]
-        if len(block) == 1 << _FAST_BLOCK_BITS:  # a constant length unrolls
-            more = _count_block(block[: 1 << _FAST_BLOCK_BITS], weights[:0], row_mask, bit)
-        elif len(block) == 1 << _SLOW_BLOCK_BITS:
-            more = _count_block(block[: 1 << _SLOW_BLOCK_BITS], weights, row_mask, bit)
+def _count_unit_blocks(search: Search, entries: Longs, bits: int) -> None:
+    classes, n_present, stride = search.node.classes, search.node.n_present, search.cuts.stride
+    rows = _class_row(search, 0)
+    for block in range((len(entries) + (1 << bits) - 1) >> bits):
+        rest, packed = entries[block << bits :], 0
+        if len(rest) < 1 << bits:
+            packed = _pack_counts(search, rest)
+        elif bits == 4:  # a constant length unrolls
+            packed = _pack_counts(search, rest[:16])
         else:
-            more = _count_block(block, weights, row_mask, bit)
-        edges[n_edges].first = first = first + more[0]
-        edges[n_edges].second = second = second + more[1]
-        n_edges += 1
-        begin, end = end, min(end + (1 << block_bits), len(entries))
-    return n_edges - 1
+            for part in range(0, 1 << bits, 32):
+                packed += _pack_counts(search, rest[part:][:32])
+        for k in range(n_present):
+            rows[k * stride + block + 1] = (packed >> (classes[k] << 3)) & 255
+
+
+@kernel
+def _weigh_blocks(search: Search, entries: Longs, weights: Floats, bits: int) -> None:
+    row_bits, mask, starts = search.row_bits, class_mask(search), search.cuts.by_class
+    rows, stride, quarter = _class_row(search, 0), search.cuts.stride, len(entries) >> 2
+    rows[: search.node.n_present * stride] = 0.0
+    for k in range(search.node.n_present):
+        starts[search.node.classes[k]] = k * stride + 1
+    # Four distant cases at a time, since additions to one cell would wait for each other.
+    for first in range(quarter):
+        for j in range(4):
+            i = first + j * quarter
+            at = starts[(entries[i] >> row_bits) & mask] + (i >> bits)
+            rows[at] += weight_of(search, weights, entries[i])
+    for i in range(4 * quarter, len(entries)):
+        at = starts[(entries[i] >> row_bits) & mask] + (i >> bits)
+        rows[at] += weight_of(search, weights, entries[i])
+
+
+@kernel
+def _accumulate_edges(search: Search, n_edges: int) -> None:
+    """Turn the classes' weights in each block, after `cuts.left`, into those up to each edge."""
+    totals = _row(search, _TOTALS)
+    for k in range(search.node.n_present):
+        row, count = _class_row(search, k), search.cuts.left[search.node.classes[k]]
+        row[0] = count
+        for edge in range(1, n_edges):
+            row[edge] = count = count + row[edge]
+        store_lanes(row, n_edges, repeated(count))
+    for edge in range(0, n_edges + N_LANES, N_LANES):
+        total = repeated(0.0)
+        for k in range(search.node.n_present):
+            total += load_lanes(_class_row(search, k), edge)
+        store_lanes(totals, edge, total)
+
+
+@kernel
+def _bound_entropy(search: Search, n_blocks: int) -> None:
+    """Fill in each edge's worth and each block's bound.
+
+    With f(x) = x·lg x, left weights l, totals t, s = Σ l and n = Σ t, gain is a constant plus
+    Σ [f(l) + f(t − l)] − [f(s) + f(n − s)]. Each class's bracket is convex, so over a block it lies
+    under its chord. The last bracket lies over its tangent at the block's middle. What is left is
+    linear, and greatest where each l is at the end that its slope favours.
+    """
+    known, classes = search.known, search.node.classes
+    per_bit = search.scorer.entropy_scale * search.node.per_weight
+    constant = known.impurity * search.node.per_weight - search.cuts.penalty
+    for edge in range(0, n_blocks + 1, N_LANES - 1):
+        size = load_lanes(_row(search, _TOTALS), edge)
+        middle = 0.5 * (size + following(size))
+        lg_left, lg_right = lg_of_lanes(middle), lg_of_lanes(not_below_zero(known.weight - middle))
+        slope, sums, rises = lg_left - lg_right, repeated(0.0), repeated(0.0)
+        for k in range(search.node.n_present):
+            left = load_lanes(_class_row(search, k), edge)
+            terms = n_lg_n_of_lanes(left) + n_lg_n_of_lanes(known.dist[classes[k]] - left)
+            rises += not_below_zero(following(terms) - terms - slope * (following(left) - left))
+            sums += terms
+        tangent = size * slope + known.weight * lg_right
+        store_lanes(_row(search, _WORTHS), edge, entropy_gains(search, size, sums))
+        store_lanes(_row(search, _BOUNDS), edge, constant + per_bit * (sums + rises - tangent))
 
 
 @inlined
-def _try_corner(search: Search, one: Edge, other: Edge, place: int, is_real: bool) -> float:
-    """The worth of the first class as at one edge and the second as at the other."""
-    left_weight = one.first + other.second
-    if search.scorer.table_address != 0:
-        search.cuts.left[search.node.classes[0]], search.cuts.left[search.node.classes[1]] = (
-            one.first,
-            other.second,
-        )
-        return try_cut(search, place, left_weight, is_real)
-    left_sum, right_sum = one.first_left + other.second_left, one.first_right + other.second_right
-    gain = gain_by_sums(search, left_weight, left_sum, right_sum)
-    worth = worth_of_cut(search, gain, left_weight)
-    if is_real and worth >= search.cuts.bar:
-        keep_cut(search, place, worth, gain, left_weight)
-    return worth
+def _move_to(search: Search, edge: int) -> float:
+    """Put an edge's class weights in `cuts.left`, and return their total."""
+    for k in range(search.node.n_present):
+        search.cuts.left[search.node.classes[k]] = _class_row(search, k)[edge]
+    return _row(search, _TOTALS)[edge]
+
+
+@inlined
+def _is_real(search: Search, entries: Longs, begin: int, end: int) -> bool:
+    """Whether any place from `begin` to before `end` is real."""
+    return (entries[begin] ^ entries[end]) >> search.rank_shift != 0
 
 
 @kernel
-def _try_edge(search: Search, edge: Edge, entries: Longs, place: int) -> None:
-    if search.scorer.table_address == 0:
-        edge.first_left, edge.first_right = terms_of_class(search, 0, edge.first)
-        edge.second_left, edge.second_right = terms_of_class(search, 1, edge.second)
-    is_real = (entries[place] ^ entries[place + 1]) >> search.rank_shift != 0
-    edge.worth = _try_corner(search, edge, edge, place, is_real)
+def _scan_by_entropy(
+    search: Search, entries: Longs, weights: Floats, start: int, stop: int, bits: int
+) -> None:
+    cuts, n_blocks = search.cuts, (stop - start + (1 << bits) - 1) >> bits
+    _bound_entropy(search, n_blocks)
+    worths, bounds, best = _row(search, _WORTHS), _row(search, _BOUNDS), 0.0
+    for edge in range(1, n_blocks):
+        end = start + (edge << bits)
+        worth = pick_float(_is_real(search, entries, end - 1, end), worths[edge], 0.0)
+        best = worth if worth > best else best
+    bar, bounds[n_blocks], block = lowered(lowered(best)), -math.inf, 0
+    while block < n_blocks:
+        good = lanes_reaching(load_lanes(bounds, block), bar)
+        if good:
+            first = block = block + lowest_bit(good)
+            while block < n_blocks and bounds[block] >= bar:
+                block += 1
+            begin, end = start + (first << bits), smaller(start + (block << bits), stop)
+            if begin < end and _is_real(search, entries, begin, end):
+                scan(search, entries, weights, begin, end, _move_to(search, first))
+                bar = cuts.bar if cuts.bar > bar else bar
+        else:
+            block += N_LANES
+
+
+@kernel
+def _corner_reaches(search: Search, low: int, high: int) -> bool:
+    """A convex criterion is greatest at a corner of the box. Two of those are the edges."""
+    for corner in range(1, (1 << search.node.n_present) - 1):
+        left_weight = 0.0
+        for k in range(search.node.n_present):
+            count = _class_row(search, k)[high if (corner >> k) & 1 else low]
+            search.cuts.left[search.node.classes[k]] = count
+            left_weight += count
+        if try_cut(search, 0, left_weight, False) >= search.cuts.bar:
+            return True
+    return False
+
+
+@kernel
+def _mean_reaches(search: Search, near: int, far: int) -> bool:
+    """A bound that takes one call for each class, by Jensen's inequality.
+
+    From the `near` edge, any point of the box is a weighted mean of points that move in one class
+    alone, each by up to that class's side of the box over its weight in the mean. The weights are
+    such that every class uses the same share of the room that it has.
+    """
+    classes, left, known = search.node.classes, search.cuts.left, search.known.dist
+    left_weight, worth, share = _move_to(search, near), _row(search, _WORTHS)[near], 0.0
+    for k in range(search.node.n_present):
+        side, c = _class_row(search, k)[far] - left[classes[k]], classes[k]
+        if side != 0.0:
+            share += side / (known[c] - left[c] if far > near else -left[c])
+    if not 0.0 < share < 1.0:
+        return True
+    bound = worth
+    for k in range(search.node.n_present):
+        count, c = left[classes[k]], classes[k]
+        side, room = _class_row(search, k)[far] - count, known[c] - count if far > near else -count
+        if side != 0.0:
+            step = share * room
+            if search.node.is_whole:  # terms are then looked up, so the step must be whole too
+                step = float(math.ceil(step) if far > near else math.floor(step))
+            left[c] = count + step
+            rise = try_cut(search, 0, left_weight + step, False) - worth
+            left[c] = count
+            bound += rise * side / step if rise > 0.0 else 0.0
+            if bound >= search.cuts.bar:
+                return True
+    return False
+
+
+@inlined
+def _try_edge(search: Search, entries: Longs, edge: int, end: int) -> None:
+    is_real = _is_real(search, entries, end - 1, end)
+    _row(search, _WORTHS)[edge] = try_cut(search, end - 1, _move_to(search, edge), is_real)
+
+
+@kernel
+def _scan_by_halves(
+    search: Search, entries: Longs, weights: Floats, start: int, stop: int, bits: int
+) -> None:
+    """Halve the list, coarse to fine, and drop each part whose bound falls short."""
+    cuts, worths, queue = search.cuts, _row(search, _WORTHS), search.cuts.intervals
+    n_blocks = (stop - start + (1 << bits) - 1) >> bits
+    # The first edge may have nothing on its left, and then no criterion can score it.
+    scan(search, entries, weights, start, smaller(start + (1 << bits), stop), _move_to(search, 0))
+    _try_edge(search, entries, 1, smaller(start + (1 << bits), stop))
+    _try_edge(search, entries, n_blocks, stop)
+    queue[0], queue[1], head, tail = 1, n_blocks, 0, 2
+    while head < tail:
+        low, high, head = queue[head] + 0, queue[head + 1] + 0, head + 2
+        begin, end = start + (low << bits), smaller(start + (high << bits), stop)
+        if begin >= end or not _is_real(search, entries, begin, end):
+            continue
+        if worths[low] < cuts.bar and worths[high] < cuts.bar:
+            if search.node.n_present <= _MOST_FOR_CORNERS:
+                reaches = _corner_reaches(search, low, high)
+            elif low + high < n_blocks:  # from the edge that has more room
+                reaches = _mean_reaches(search, low, high)
+            else:
+                reaches = _mean_reaches(search, high, low)
+            if not reaches:
+                continue
+        if high - low == 1:
+            scan(search, entries, weights, begin, end, _move_to(search, low))
+            continue
+        middle = (low + high) >> 1
+        _try_edge(search, entries, middle, start + (middle << bits))
+        queue[tail], queue[tail + 1], queue[tail + 2], queue[tail + 3] = low, middle, middle, high
+        tail += 4
 
 
 @kernel
 def scan_with_bounds(
-    search: Search, entries: Longs, weights: Floats, start: int, stop: int
+    search: Search, entries: Longs, weights: Floats, start: int, stop: int, bits: int
 ) -> None:
-    """As `scan`."""
-    block_bits = _FAST_BLOCK_BITS if is_constant_time(search, weights) else _SLOW_BLOCK_BITS
-    n_blocks = _count_edges(search, entries[start:stop], weights, block_bits)
-    edges, queue, one_rank = search.cuts.edges, search.cuts.intervals, 1 << search.rank_shift
-    _try_edge(search, edges[0], entries, start)
-    _try_edge(search, edges[n_blocks], entries, stop - 1)
-    queue[0], queue[1] = 0, n_blocks
-    head, tail = 0, 2
-    while head < tail:
-        low, high = queue[head] + 0, queue[head + 1] + 0
-        head += 2
-        begin = start + (low << block_bits) + 1
-        end = start + (high << block_bits) if high < n_blocks else stop - 1
-        one, other = edges[low], edges[high]
-        may_win = (one.worth >= search.cuts.bar) | (other.worth >= search.cuts.bar)
-        may_win |= _try_corner(search, one, other, 0, False) >= search.cuts.bar
-        may_win |= _try_corner(search, other, one, 0, False) >= search.cuts.bar
-        if not may_win or entries[begin] ^ entries[end] < one_rank:  # or no real place is between
-            continue
-        if high - low == 1:
-            search.cuts.left[search.node.classes[0]], search.cuts.left[search.node.classes[1]] = (
-                one.first,
-                one.second,
-            )
-            scan(search, entries, weights, begin, end, one.first + one.second)
-            continue
-        middle = (low + high) >> 1
-        _try_edge(search, edges[middle], entries, start + (middle << block_bits))
-        queue[tail], queue[tail + 1], queue[tail + 2], queue[tail + 3] = low, middle, middle, high
-        tail += 4
+    """As `scan`, in blocks of 2 ** bits."""
+    n_edges = 1 + ((stop - start + (1 << bits) - 1) >> bits)
+    search.cuts.stride = (n_edges + 2 * N_LANES - 1) & -N_LANES
+    if len(weights) == 0 and len(search.known.dist) <= _MOST_PACKED and 4 <= bits <= 7:
+        _count_unit_blocks(search, entries[start:stop], bits)
+    else:
+        _weigh_blocks(search, entries[start:stop], weights, bits)
+    _accumulate_edges(search, n_edges)
+    if is_entropy(search):
+        _scan_by_entropy(search, entries, weights, start, stop, bits)
+    else:
+        _scan_by_halves(search, entries, weights, start, stop, bits)

@@ -10,6 +10,7 @@ import math
 from c45jit.kernels.common.dtypes import EPSILON, TOLERANCE, Floats
 from c45jit.kernels.common.tolerance import lowered
 from c45jit.kernels.compiler import inlined, kernel
+from c45jit.kernels.compiler.lanes import Lanes, lg_of_lanes, not_below_zero
 from c45jit.kernels.compiler.user_functions import call_finish, call_table, call_term
 from c45jit.kernels.splitting.curves import GREATEST, LEAST, curve_at
 from c45jit.kernels.splitting.search_state import (
@@ -44,6 +45,13 @@ def n_lg_n(search: Search, n: float) -> float:
 
 
 @inlined
+def n_lg_n_of_lanes(weights: Lanes) -> Lanes:
+    """n × lg n for eight weights, of which rounding may have left some just below 0."""
+    weights = not_below_zero(weights)
+    return weights * lg_of_lanes(weights)
+
+
+@inlined
 def _checked(search: Search, result: float, failure: int, n: float, s: float) -> float:
     if result < math.inf and (result > -math.inf or failure == BAD_TABLE):
         return result
@@ -75,7 +83,8 @@ def _called_finish(search: Search, n: float, s: float) -> float:
 
 
 @inlined
-def _term(search: Search, count: float) -> float:
+def term_of(search: Search, count: float) -> float:
+    """The criterion's term for a class's weight."""
     if search.node.term_mode == TABLED:
         return search.scorer.terms[int(count)]
     if search.node.term_mode == CURVED:
@@ -84,7 +93,8 @@ def _term(search: Search, count: float) -> float:
 
 
 @inlined
-def _finish(search: Search, n: float, s: float) -> float:
+def finished(search: Search, n: float, s: float) -> float:
+    """Weight × impurity, from a weight and its classes' sum of terms."""
     scorer = search.scorer
     if search.node.finish_mode == CALLED:
         return _called_finish(search, n, s)
@@ -102,21 +112,40 @@ def impurity(search: Search, counts: Floats, weight: float) -> float:
     """Weight × impurity of class counts that sum to `weight`."""
     total = 0.0
     for k in range(search.node.n_present):
-        total += _term(search, counts[search.node.classes[k]])
-    return _finish(search, weight, total)
+        total += term_of(search, counts[search.node.classes[k]])
+    return finished(search, weight, total)
+
+
+@inlined
+def _call_on_table(search: Search, n_rows: int, width: int) -> float:
+    scorer, calls = search.scorer, search.calls
+    search.extra_work += 4 * n_rows * (width + 1)
+    result = call_table(
+        scorer.table_address, calls.table, n_rows, calls.unknown[:width], scorer.params
+    )
+    return _checked(search, result, BAD_TABLE, n_rows, width)
 
 
 @kernel
 def score_cells(search: Search, n_rows: int) -> float:
     """Call a table criterion on the first rows of `search.calls.table`."""
-    scorer = search.scorer
     for c in range(len(search.unknown.dist)):
         search.calls.unknown[c] = search.unknown.dist[c]
-    search.extra_work += 4 * n_rows * (len(search.unknown.dist) + 1)
-    result = call_table(
-        scorer.table_address, search.calls.table, n_rows, search.calls.unknown, scorer.params
-    )
-    return _checked(search, result, BAD_TABLE, n_rows, 0.0)
+    return _call_on_table(search, n_rows, len(search.unknown.dist))
+
+
+@kernel
+def gain_against_rest(search: Search, c: int, left_weight: float) -> float:
+    """As `gain_of_cut`, for a table of two columns: one class, and all the others."""
+    if search.calls.failure != SOUND:
+        return 0.0
+    table, unknown, left = search.calls.table, search.calls.unknown, search.cuts.left[c]
+    table[0], table[2] = left, denoised(search, search.known.dist[c] - left)
+    table[1] = denoised(search, left_weight - left)
+    table[3] = denoised(search, search.known.weight - left_weight - table[2])
+    unknown[0] = search.unknown.dist[c]
+    unknown[1] = denoised(search, search.unknown.weight - unknown[0])
+    return _call_on_table(search, 2, 2) - search.cuts.penalty
 
 
 @kernel
@@ -206,9 +235,17 @@ def _gain_by_table(search: Search) -> float:
 
 @inlined
 def gain_by_sums(search: Search, left_weight: float, left_sum: float, right_sum: float) -> float:
-    after = _finish(search, left_weight, left_sum)
-    after += _finish(search, search.known.weight - left_weight, right_sum)
+    after = finished(search, left_weight, left_sum)
+    after += finished(search, search.known.weight - left_weight, right_sum)
     return (search.known.impurity - after) * search.node.per_weight - search.cuts.penalty
+
+
+@inlined
+def entropy_gains(search: Search, left_weights: Lanes, sums: Lanes) -> Lanes:
+    """`gain_by_sums` of eight cuts, for a multiple of the entropy. `sums` are of n·lg n."""
+    after = n_lg_n_of_lanes(left_weights) + n_lg_n_of_lanes(search.known.weight - left_weights)
+    fall = search.known.impurity - search.scorer.entropy_scale * (after - sums)
+    return fall * search.node.per_weight - search.cuts.penalty
 
 
 @inlined
@@ -233,17 +270,11 @@ def gain_of_cut(search: Search, left_weight: float) -> float:
         for k in range(search.node.n_present):
             count = left[classes[k]]
             if search.node.n_present <= 4 or memo[3 * k] != count:
-                memo[3 * k], memo[3 * k + 1] = count, _term(search, count)
-                memo[3 * k + 2] = _term(search, known[classes[k]] - count)
+                memo[3 * k], memo[3 * k + 1] = count, term_of(search, count)
+                memo[3 * k + 2] = term_of(search, known[classes[k]] - count)
             left_sum += memo[3 * k + 1]
             right_sum += memo[3 * k + 2]
     return gain_by_sums(search, left_weight, left_sum, right_sum)
-
-
-@inlined
-def terms_of_class(search: Search, k: int, count: float) -> tuple[float, float]:
-    """The terms on both sides, with that much of the k-th class present on the left."""
-    return _term(search, count), _term(search, search.known.dist[search.node.classes[k]] - count)
 
 
 @inlined

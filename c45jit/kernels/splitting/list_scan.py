@@ -5,13 +5,27 @@ it is *real* if the next entry has another code. Each scan covers the places fro
 before `stop`, and begins with the counts of the entries before `start` in `cuts.left`.
 """
 
-from c45jit.kernels.common.dtypes import TOLERANCE, Floats, Longs
-from c45jit.kernels.compiler import inlined, kernel
-from c45jit.kernels.compiler.intrinsics import lesser, multiply_add, stack_floats
-from c45jit.kernels.splitting.cut_scores import keep_cut, try_cut
-from c45jit.kernels.splitting.search_state import TABLED, Search
+import math
 
-CHUNK = 256
+from c45jit.kernels.common.dtypes import TOLERANCE, Floats, Longs
+from c45jit.kernels.common.tolerance import lowered
+from c45jit.kernels.compiler import inlined, kernel
+from c45jit.kernels.compiler.bitsets import lowest_bit, without_lowest_bit
+from c45jit.kernels.compiler.intrinsics import lesser, multiply_add, stack_floats
+from c45jit.kernels.compiler.lanes import N_LANES, lanes_reaching, load_lanes, store_lanes
+from c45jit.kernels.splitting.cut_scores import (
+    entropy_gains,
+    gain_against_rest,
+    gain_by_sums,
+    keep_cut,
+    n_lg_n_of_lanes,
+    term_of,
+    try_cut,
+    worth_of_cut,
+)
+from c45jit.kernels.splitting.search_state import CALLED, TABLED, Search
+
+CHUNK, CHUNK_ROWS = 256, 3
 _FAR = 1e300  # an impurity that never wins; unlike infinity, it can be multiplied by 0
 
 
@@ -72,6 +86,68 @@ def _scan_unit(search: Search, entries: Longs, start: int, stop: int) -> None:
 
 
 @kernel
+def _sum_terms(search: Search, entries: Longs, lefts: Floats, rights: Floats) -> None:
+    """Turn each case's two counts of its own class into the two sums of every class's terms."""
+    row_bits, mask, last = search.row_bits, class_mask(search), search.cuts.last_terms
+    left_sum = right_sum = 0.0
+    for k in range(search.node.n_present):
+        left_sum += last[2 * search.node.classes[k]]
+        right_sum += last[2 * search.node.classes[k] + 1]
+    for i in range(len(entries)):
+        at, left, right = 2 * ((entries[i] >> row_bits) & mask), lefts[i], rights[i]
+        lefts[i] = left_sum = left_sum + (left - last[at])
+        rights[i] = right_sum = right_sum + (right - last[at + 1])
+        last[at], last[at + 1] = left, right
+
+
+@kernel
+def _scan_weighted(
+    search: Search, entries: Longs, weights: Floats, start: int, stop: int, left_weight: float
+) -> None:
+    """As `_scan_unit`, for any weights. A case changes only the two terms of its own class."""
+    cuts, known, scale = search.cuts, search.known, search.scorer.entropy_scale
+    row_bits, mask, one_rank = search.row_bits, class_mask(search), 1 << search.rank_shift
+    lefts, rights, sizes = cuts.chunk, cuts.chunk[CHUNK:], cuts.chunk[2 * CHUNK :]
+    to_bits = -search.scorer.slopes[1] / scale if scale > 0.0 else 1.0
+    for k in range(search.node.n_present):
+        c = search.node.classes[k]
+        cuts.last_terms[2 * c] = to_bits * term_of(search, cuts.left[c])
+        cuts.last_terms[2 * c + 1] = to_bits * term_of(search, known.dist[c] - cuts.left[c])
+    for first in range(start, stop, CHUNK):
+        chunk, n_places = entries[first:], CHUNK if first + CHUNK < stop else stop - first
+        for i in range(n_places):
+            c, weight = (chunk[i] >> row_bits) & mask, weight_of(search, weights, chunk[i])
+            cuts.left[c] = lefts[i] = left = cuts.left[c] + weight
+            rights[i] = known.dist[c] - left
+            sizes[i] = left_weight = left_weight + weight
+        if scale > 0.0:
+            for i in range(0, n_places, N_LANES):
+                store_lanes(lefts, i, n_lg_n_of_lanes(load_lanes(lefts, i)))
+                store_lanes(rights, i, n_lg_n_of_lanes(load_lanes(rights, i)))
+            _sum_terms(search, chunk[:n_places], lefts, rights)
+            for i in range(0, n_places, N_LANES):
+                terms = load_lanes(lefts, i) + load_lanes(rights, i)
+                store_lanes(lefts, i, entropy_gains(search, load_lanes(sizes, i), terms))
+        else:
+            for i in range(n_places):
+                lefts[i], rights[i] = term_of(search, lefts[i]), term_of(search, rights[i])
+            _sum_terms(search, chunk[:n_places], lefts, rights)
+            for i in range(n_places):
+                lefts[i] = gain_by_sums(search, sizes[i], lefts[i], rights[i])
+        least = -cuts.bar
+        for i in range(n_places):
+            lefts[i] = gain = lefts[i] - _FAR * (chunk[i] ^ chunk[i + 1] < one_rank)
+            least = lesser(-gain, least)
+        bar = lowered(-least)
+        for i in range(0, n_places, N_LANES):
+            good = lanes_reaching(load_lanes(lefts, i), bar)
+            while good:
+                at, good = i + lowest_bit(good), without_lowest_bit(good)
+                if at < n_places and lefts[at] >= cuts.bar:
+                    keep_cut(search, first + at, lefts[at], lefts[at], sizes[at])
+
+
+@kernel
 def _scan_boundaries(
     search: Search, entries: Longs, weights: Floats, start: int, stop: int, left_weight: float
 ) -> None:
@@ -103,21 +179,71 @@ def _scan_boundaries(
         is_run, n_skipped = is_convex, 0
 
 
-@inlined
-def is_constant_time(search: Search, weights: Floats) -> bool:
-    """Whether a place can be scored in constant time."""
-    return search.node.finish_mode == TABLED and len(weights) == 0 and not search.scorer.ratio_cuts
+@kernel
+def _scan_one_vs_rest(
+    search: Search, entries: Longs, weights: Floats, start: int, stop: int, left_weight: float
+) -> None:
+    """Score at each real place only the classes of the values on either side of it.
+
+    While a class has no case, its score is convex in the weight that passes, and so is greatest at
+    an end of that stretch. The first and the last place are ends for every class.
+    """
+    cuts, scored_at, classes = search.cuts, search.cuts.by_class, search.node.classes
+    row_bits, mask, one_rank = search.row_bits, class_mask(search), 1 << search.rank_shift
+    for k in range(search.node.n_present):
+        scored_at[classes[k]] = -1
+    begin = start  # of the entries that have the value before the place
+    for place in range(start, stop):
+        weight = weight_of(search, weights, entries[place])
+        cuts.left[(entries[place] >> row_bits) & mask] += weight
+        left_weight += weight
+        if entries[place] ^ entries[place + 1] < one_rank:
+            continue
+        end = place + 2  # of those that have the value after it
+        while end <= stop and entries[end] ^ entries[place + 1] < one_rank:
+            end += 1
+        is_outer, gain = begin == start or end > stop, -math.inf
+        for i in range(search.node.n_present if is_outer else end - begin):
+            c = classes[i] if is_outer else (entries[begin + i] >> row_bits) & mask
+            if scored_at[c] != place:
+                scored_at[c], own = place, gain_against_rest(search, c, left_weight)
+                gain = own if own > gain else gain
+        worth, begin = worth_of_cut(search, gain, left_weight), place + 1
+        if worth >= cuts.bar:
+            keep_cut(search, place, worth, gain, left_weight)
 
 
 @inlined
+def is_one_vs_rest(search: Search) -> bool:
+    """Whether `_scan_one_vs_rest` is allowed, and faster than scoring every class."""
+    scorer = search.scorer
+    return (
+        scorer.one_vs_rest
+        and scorer.convex
+        and scorer.table_address != 0
+        and search.node.n_present > 3
+    )
+
+
+@inlined
+def is_constant_time(search: Search) -> bool:
+    """Whether the time to score a place is the same however many classes there are."""
+    return search.node.finish_mode != CALLED and not search.scorer.ratio_cuts
+
+
+@kernel
 def scan(
     search: Search, entries: Longs, weights: Floats, start: int, stop: int, left_weight: float
 ) -> None:
     """Find the best of the places, among the known entries."""
-    if is_constant_time(search, weights):
+    if is_one_vs_rest(search):
+        _scan_one_vs_rest(search, entries, weights, start, stop, left_weight)
+    elif not is_constant_time(search):
+        _scan_boundaries(search, entries, weights, start, stop, left_weight)
+    elif search.node.finish_mode == TABLED and len(weights) == 0:
         _scan_unit(search, entries, start, stop)
     else:
-        _scan_boundaries(search, entries, weights, start, stop, left_weight)
+        _scan_weighted(search, entries, weights, start, stop, left_weight)
 
 
 @kernel

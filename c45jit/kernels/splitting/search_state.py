@@ -33,18 +33,6 @@ FINDING = record(
 )
 Finding = Annotated[Any, FINDING, 0]
 Findings = Annotated[NDArray[Any], FINDING, 1]
-# The left counts of two classes at a place, their terms on each side, and the place's worth.
-EDGE = record(
-    first=float,
-    second=float,
-    first_left=float,
-    first_right=float,
-    second_left=float,
-    second_right=float,
-    worth=float,
-)
-Edge = Annotated[Any, EDGE, 0]
-Edges = Annotated[NDArray[Any], EDGE, 1]
 
 # How a criterion's term or finish is evaluated at a node: looked up by a whole weight, read off a
 # fitted curve, or by calling it.
@@ -68,12 +56,14 @@ class Scorer(Struct):
     term_curve: Floats = UNSET
     base_curve: Floats = UNSET
     slope_curve: Floats = UNSET
+    entropy_scale: float = 0.0  # if the impurity is a multiple of the entropy in bits
     logs: Floats  # lg n, and 0 for 0
     ratio: bool
     ratio_cuts: bool
     cut_penalty: bool
     above_average: bool
     convex: bool
+    one_vs_rest: bool
     epsilon: float
 
 
@@ -135,7 +125,13 @@ class CutScan(Struct):
     n_ties: int = 0
     memo: Floats  # per class: left count, its term, and the term of the rest
     whole_counts: Longs  # per class: left, right
-    edges: Edges
+    last_terms: Floats  # per class: the terms on both sides when it last moved
+    chunk: Floats  # a row for each stage of the places that are scored together
+    # At some places, called edges, a row for each: the left weight of each class present, the total
+    # of those, the place's worth, and a bound on the worth up to the next edge.
+    edges: Floats
+    stride: int = 0  # of those rows
+    by_class: Longs
     intervals: Ints
 
 
