@@ -65,6 +65,6 @@ class Running:
             name: column.to_numpy(object, na_value="?")
             if column.dtype == "category"
             else column.to_numpy(float)
-            for name, column in frame.items()
+            for name, column in frame[[each.name for each in session.get_inputs()]].items()
         }
         return lambda: session.run(None, feed)

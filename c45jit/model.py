@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from c45jit.display.pictures.diagram import Direction
     from c45jit.display.pictures.drawing import Drawing
     from c45jit.display.pictures.sketch import Sketch
+    from c45jit.export.description import Description
     from c45jit.prediction.intervals import Consultant, Decision, Intervals
     from c45jit.rule_set import RuleSet
 
@@ -101,19 +102,6 @@ class Model(BaseModel):
     def apply(self, X: Any, pruned: bool = True) -> Longs:
         """The index of the deepest stored node that each row reaches whole."""
         return self.predictor(pruned).nodes(X)
-
-    def explain(self, row: Any, pruned: bool = True) -> "Explanation":
-        """The tests that one row passes and the leaves that it reaches, each with its weight.
-
-        Parameters
-        ----------
-        row
-            A mapping from attributes' names to values, in which absent ones are unknown; the values
-            in order, as a sequence or a line like ``"sunny,75,?,true"``; or a table of one row.
-        pruned
-            Whether to use the pruned tree.
-        """
-        return self.chosen(pruned)._explainer.explain(row)
 
     def decision_path(self, X: Any, pruned: bool = True, *, weighted: bool = False) -> "csr_matrix":
         """A sparse matrix with a 1 for each row and each stored node that it passes.
@@ -222,26 +210,13 @@ class Model(BaseModel):
 
         return for_notebook(self.plot().to_svg())
 
-    def export(
-        self, kind: str, pruned: bool = True, *, table: str | None = None, key: str | None = None
-    ) -> str | bytes:
-        """The tree in a form that runs without c45jit, and answers as `predict` does.
+    def _explain(self, row: Any) -> "Explanation":
+        return self._explainer.explain(row)
 
-        Parameters
-        ----------
-        kind
-            ``"sql"`` (a query for SQLite and DuckDB), ``"python"`` (a module) or ``"json"``, which
-            give text; or ``"onnx"``, which gives bytes.
-        pruned
-            Whether to export the pruned tree.
-        table
-            For SQL, the table to classify. The default is ``cases``.
-        key
-            For SQL, a column that identifies the rows. The result has it first, and in its order.
-        """
-        from c45jit.export import export
+    def _describe(self) -> "Description":
+        from c45jit.export.description import describe
 
-        return export(self.predictor(pruned), kind, table, key)
+        return describe(self.predictor())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `c45jit.load` opens. An earlier file survives any failure."""

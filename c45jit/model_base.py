@@ -14,6 +14,8 @@ from c45jit.prediction.labels import label_array
 from c45jit.schema import Schema
 
 if TYPE_CHECKING:
+    from c45jit.display.explanation import Explanation
+    from c45jit.export.description import Description
     from c45jit.model import Model
 
 
@@ -53,6 +55,59 @@ class BaseModel(ABC):
     @abstractmethod
     def predictor(self) -> Any:
         """Internal: what does the work of `predict`. Its `tested` lists the attributes needed."""
+
+    @abstractmethod
+    def _explain(self, row: Any) -> "Explanation": ...
+    @abstractmethod
+    def _describe(self) -> "Description": ...
+
+    def explain(self, row: Any, pruned: bool = True) -> "Explanation":
+        """Why one row gets its answer: its tests and leaves, or its rule and those that it fails.
+
+        Parameters
+        ----------
+        row
+            A mapping from attributes' names to values, in which absent ones are unknown; the values
+            in order, as a sequence or a line like ``"sunny,75,?,true"``; or a table of one row.
+        pruned
+            For a tree, whether to use the pruned one.
+        """
+        return self.chosen(pruned)._explain(row)
+
+    def export(
+        self,
+        kind: str,
+        pruned: bool = True,
+        *,
+        table: str | None = None,
+        key: str | None = None,
+        dialect: str | None = None,
+        readable: bool = False,
+        float32: bool = False,
+    ) -> str | bytes:
+        """The model in a form that runs without c45jit, and answers as `predict` does.
+
+        Parameters
+        ----------
+        kind
+            ``"sql"`` (a query), ``"python"`` (a module) or ``"json"``, which give text; or
+            ``"onnx"``, which gives bytes.
+        pruned
+            For a tree, whether to export the pruned one.
+        table
+            For SQL, the table to classify. The default is ``cases``.
+        key
+            For SQL, a column that identifies the rows. The result has it first, and in its order.
+        dialect
+            For SQL, ``"postgresql"``; or ``"sqlite"`` or ``"duckdb"``, which share the default.
+        readable
+            For SQL, whether to write a plain CASE with a line for each leaf or rule.
+        float32
+            For ONNX, whether numbers are fed as float32.
+        """
+        from c45jit.export import export
+
+        return export(self.chosen(pruned)._describe(), kind, table, key, dialect, readable, float32)
 
     def ends(self, X: Any) -> Longs:
         """Internal: where each row ends, as scoring reports it."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c45jit.display import rule_text as render
-from c45jit.kernels.common.dtypes import FloatGrid, Longs
+from c45jit.kernels.common.dtypes import TOLERANCE, FloatGrid, Longs
 from c45jit.kernels.rules.coverage import Lists
 from c45jit.model_base import BaseModel
 from c45jit.options import Options
@@ -19,6 +19,9 @@ from c45jit.schema import Schema
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from c45jit.display.rule_explanation import RuleExplainer, RuleExplanation
+    from c45jit.export.description import Description
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,6 +123,20 @@ class RuleSet(BaseModel):
         """Internal: rules are printed with numbers from 1, which leaves 0 for the default."""
         return (self.apply(X) + 1) % (len(self) + 1)
 
+    def _explain(self, row: Any) -> "RuleExplanation":
+        return self._explainer.explain(row)
+
+    def _describe(self) -> "Description":
+        from c45jit.export.rule_nodes import describe_rules
+
+        return describe_rules(self._matcher, self._proba)
+
+    @cached_property
+    def _explainer(self) -> "RuleExplainer":
+        from c45jit.display.rule_explanation import RuleExplainer
+
+        return RuleExplainer(self.rules, self._matcher, self._proba)
+
     @cached_property
     def _matcher(self) -> RuleMatcher:
         terms = Lists(starts=self.rules.starts, items=self.rules.terms)
@@ -132,8 +149,8 @@ class RuleSet(BaseModel):
     @cached_property
     def _proba(self) -> FloatGrid:
         weights = self.rules.dist.copy()
-        heaviest = weights.max(axis=1)
-        # Where weights are huge, one case more would be lost in rounding.
-        weights[np.arange(len(weights)), self.rules.labels] = heaviest + np.fmax(1, heaviest / 1e9)
+        # Where weights are huge, one case more would be within the tolerance of a tie.
+        lead = np.fmax(1, 10 * TOLERANCE * weights.sum(axis=1))
+        weights[np.arange(len(weights)), self.rules.labels] = weights.max(axis=1) + lead
         weights /= weights.sum(axis=1, keepdims=True)
         return weights

@@ -1,32 +1,44 @@
-"""A tree in forms that run without c45jit, and answer as `predict` does."""
+"""A tree or a rule set in forms that run without c45jit, and answer as `predict` does."""
 
 from typing import TYPE_CHECKING, Literal, get_args
 
 from c45jit.errors import ExportError, OptionError
 
 if TYPE_CHECKING:
-    from c45jit.prediction import Predictor
+    from c45jit.export.description import Description
 
 ExportKind = Literal["sql", "python", "onnx", "json"]
+DialectName = Literal["sqlite", "duckdb", "postgresql"]
 
 
 def export(
-    predictor: "Predictor", kind: str, table: str | None = None, key: str | None = None
+    description: "Description",
+    kind: str,
+    table: str | None,
+    key: str | None,
+    dialect: str | None,
+    readable: bool,
+    float32: bool,
 ) -> str | bytes:
-    """The work of `Model.export`."""
-    from c45jit.export.description import describe
-
+    """The work of `BaseModel.export`."""
     if kind not in get_args(ExportKind):
         raise OptionError(
             f"There is no export {kind!r}. Choose from {', '.join(get_args(ExportKind))}."
         )
-    if kind != "sql" and (table is not None or key is not None):
-        raise OptionError(f"A table and a key belong to the sql export. Leave them out for {kind}.")
-    description = describe(predictor)
+    if kind != "sql" and (readable or (table, key, dialect) != (None, None, None)):
+        raise OptionError(
+            f"table, key, dialect and readable belong to the sql export. Leave them out for {kind}."
+        )
+    if kind != "onnx" and float32:
+        raise OptionError(f"float32 belongs to the onnx export. Leave it out for {kind}.")
     if kind == "sql":
         from c45jit.export.sql import sql_query
 
-        return sql_query(description, "cases" if table is None else table, key)
+        if dialect not in (None, *get_args(DialectName)):
+            raise OptionError(
+                f"There is no dialect {dialect!r}. Choose from {', '.join(get_args(DialectName))}."
+            )
+        return sql_query(description, "cases" if table is None else table, key, dialect, readable)
     if kind == "python":
         from c45jit.export.python import python_module
 
@@ -41,4 +53,4 @@ def export(
         raise ExportError(
             f'The onnx export needs the package {error.name}: pip install "c45jit[onnx]".'
         ) from None
-    return onnx_model(description)
+    return onnx_model(description, float32)

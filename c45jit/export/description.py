@@ -1,24 +1,19 @@
-"""What `predict` does with a tree, as plain tables from which every export is written.
+"""What `predict` does with a model, as plain tables from which every export is written.
 
 A row starts at node 0 with weight 1. Each test passes its weight on, and each leaf shares it among
 the classes. The label is the first class whose sum is within `TOLERANCE` of the greatest. Subsets,
 empty branches, float32 and the ways to treat an unknown value all come down to those tables.
 """
 
-import datetime as dt
-import math
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable
-from contextlib import suppress
 from itertools import pairwise
 from operator import getitem
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from c45jit.data.cell_matching import bare, index_by, spelled
-from c45jit.data.columns import EXACT_INTEGERS, plain
+from c45jit.data.columns import plain
 from c45jit.kernels.common.dtypes import LEAF, SUBSET, THRESHOLD, FloatGrid
 from c45jit.kernels.common.tolerance import first_greatest
 from c45jit.prediction import Predictor
@@ -26,8 +21,6 @@ from c45jit.prediction.labels import label_array
 from c45jit.prediction.rows import comparable_thresholds, float32_tests
 from c45jit.schema import Attribute, Combination, Schema
 from c45jit.tree import Tree, branches_taken
-
-_ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+)?")
 
 # Where weight goes, and the part of it that goes to each.
 Shares = tuple[tuple[int, float], ...]
@@ -66,12 +59,37 @@ class LeafNode(NamedTuple):
     probabilities: Shares
 
 
+class Condition(NamedTuple):
+    """That a known value's code, as a `TestNode` defines it, is among `codes`."""
+
+    feature: int
+    threshold: float | None
+    codes: tuple[int, ...]
+
+
+class Rule(NamedTuple):
+    """What a row must meet, and what it then gets."""
+
+    conditions: list[Condition]
+    probabilities: Shares
+
+
 class Description(NamedTuple):
-    """The tests come first. Leaves that answer alike are one node, which shortens every export."""
+    """A model's nodes. If they stand for a rule set, `rules` has it, with the default last."""
 
     schema: Schema
     features: list[Feature]
     nodes: list[TestNode | LeafNode]
+    rules: list[Rule] | None = None
+
+    @property
+    def thresholds(self) -> dict[int, set[float]]:
+        """Those of each feature that has any."""
+        found = defaultdict(set)
+        for node in self.nodes:
+            if isinstance(node, TestNode) and node.threshold is not None:
+                found[node.feature].add(node.threshold)
+        return found
 
     @property
     def classes(self) -> list[Hashable]:
@@ -86,9 +104,9 @@ class Description(NamedTuple):
 
 
 def describe(predictor: Predictor) -> Description:
-    """Describe the tree that a predictor answers from."""
+    """Describe a predictor's tree. Leaves that answer alike are one node, which saves room."""
     tree, schema = predictor.tree, predictor.schema
-    features = [_feature(schema, index) for index in predictor.tested]
+    features = features_of(schema, predictor.tested)
     feature_of = {attribute: feature for feature, attribute in enumerate(predictor.tested)}
     thresholds = comparable_thresholds(tree.threshold, float32_tests(tree, schema), False).tolist()
     branching, attributes = _Branching(tree, predictor.proba), tree.attribute.tolist()
@@ -108,7 +126,7 @@ class _Branching:
     """Where each test of a tree sends its rows. It numbers the leaves as it meets them."""
 
     def __init__(self, tree: Tree, proba: FloatGrid) -> None:
-        self.tree, self.probabilities = tree, _nonzero_items(proba)
+        self.tree, self.probabilities = tree, nonzero_items(proba)
         self.fields = tree.nodes[
             ["kind", "first_child", "n_children", "n_branches", "subset_start", "subset_stop"]
         ]
@@ -156,11 +174,17 @@ class _Branching:
         return tuple((number, weight / total) for number, weight in sums.items() if weight > 0)
 
 
-def _nonzero_items(proba: FloatGrid) -> list[Shares]:
+def nonzero_items(proba: FloatGrid) -> list[Shares]:
+    """For each row, the classes whose probability is not 0."""
     nodes, classes = proba.nonzero()
     pairs = tuple(zip(classes.tolist(), proba[nodes, classes].tolist(), strict=True))
     ends = np.searchsorted(nodes, np.arange(len(proba) + 1)).tolist()
     return [pairs[start:stop] for start, stop in pairwise(ends)]
+
+
+def features_of(schema: Schema, tested: list[int]) -> list[Feature]:
+    """The features of the attributes that have those indices."""
+    return [_feature(schema, index) for index in tested]
 
 
 def _feature(schema: Schema, index: int) -> Feature:
@@ -172,55 +196,6 @@ def _feature(schema: Schema, index: int) -> Feature:
     values = cast("tuple[Combination, ...]", attribute.values)
     combinations = (map(getitem, codes, value) for value in values)
     return Feature(columns, tuple(map(tuple, combinations)))
-
-
-def codes_by_text(column: Attribute) -> dict[str, int]:
-    """The code for each text that stands for a value: itself, or a usual way to write it."""
-    values = list(map(plain, column.values))
-    codes = {value: code for code, value in enumerate(values) if isinstance(value, str)}
-    for code, value in enumerate(values):
-        for text in _spellings(value):
-            codes.setdefault(text, code)
-    for key, code in index_by(bare, values).items():
-        if isinstance(key, str):
-            for text in (key, key.title(), key.upper()) if key in ("true", "false") else (key,):
-                codes.setdefault(text, code)
-    return codes
-
-
-def _spellings(value: Hashable) -> list[str]:
-    if isinstance(value, str):
-        # A schema holds a nominal date as its shortest ISO text, and databases write it in full.
-        with suppress(ValueError):
-            if _ISO_MOMENT.fullmatch(value):
-                moment = dt.datetime.fromisoformat(value)
-                trimmed = str(moment).rstrip("0") if moment.microsecond else str(moment)
-                return [moment.isoformat(), str(moment), trimmed]
-        return []
-    texts = [str(value)]
-    if isinstance(value, bool):
-        texts += [str(value).lower(), str(value).upper()]
-    if isinstance(value, int | float) and abs(value) < EXACT_INTEGERS and value == int(value):
-        texts += [str(int(value)), str(float(value))]
-    return texts
-
-
-def codes_by_number(column: Attribute) -> dict[float, int]:
-    """The code for each number or boolean that is a value, or that just one text value spells."""
-    meanings = [spelled(value) if isinstance(value, str) else value for value in column.values]
-    counts = Counter(meanings)
-    return {
-        meaning + 0: code
-        for code, meaning in enumerate(meanings)
-        if isinstance(meaning, int | float)
-        and not (isinstance(meaning, float) and math.isnan(meaning))
-        and (counts[meaning] == 1 or not isinstance(column.values[code], str))
-    }
-
-
-def is_double(number: object) -> bool:
-    """Whether a value is a number that a float64 tells apart from all others."""
-    return isinstance(number, float) or (isinstance(number, int) and abs(number) < EXACT_INTEGERS)
 
 
 def combination_codes(feature: Feature) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""A tree as a JSON table of nodes, for programs in any language."""
+"""A model as a JSON table of nodes, for programs in any language."""
 
 import json
 import math
@@ -21,8 +21,9 @@ def json_document(description: Description) -> str:
         "target": _encode(description.schema.target),
         "classes": _encode(list(map(_finite, description.classes))),
         "tolerance": _encode(TOLERANCE),
+        "unknown": _encode(description.schema.unknown),
         "features": _lines(list(map(_feature, description.features))),
-        "nodes": _lines(list(map(_node, description.nodes))),
+        "nodes": _lines([_node(node, description.features) for node in description.nodes]),
     }
     return "{\n" + ",\n".join(f'"{name}": {text}' for name, text in fields.items()) + "\n}\n"
 
@@ -42,10 +43,11 @@ def _column(column: Attribute) -> dict[str, Any]:
     if column.kind == "continuous":
         return {"type": "float64" if column.unit == "time" else column.unit, "name": column.name}
     values = [_finite(plain(value)) for value in column.values]
-    return {"type": "nominal", "name": column.name, "values": values}
+    aliases = {"aliases": dict(column.aliases)} if column.aliases else {}
+    return {"type": "nominal", "name": column.name, "values": values, **aliases}
 
 
-def _node(node: TestNode | LeafNode) -> dict[str, Any]:
+def _node(node: TestNode | LeafNode, features: list[Feature]) -> dict[str, Any]:
     if isinstance(node, LeafNode):
         return {"probabilities": node.probabilities}
     known: dict[str, Any]
@@ -54,6 +56,8 @@ def _node(node: TestNode | LeafNode) -> dict[str, Any]:
     else:
         threshold = _finite(node.threshold)
         known = {"threshold": threshold, "at_most": node.branches[0], "above": node.otherwise}
+        if values := features[node.feature].columns[0].values:  # an ordered attribute
+            known["value"] = _finite(plain(values[int(node.threshold)]))
     return {"feature": node.feature, **known, "unknown": node.unknown}
 
 

@@ -1,130 +1,95 @@
-"""A tree as one query for SQLite and DuckDB.
-
-The nodes are rows of tables, and a recursive query walks them, so the depth has no limit.
-"""
+"""A tree or a rule set as one query: the table that it reads, and the columns that it gives."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from c45jit._util.words import shown
 from c45jit.errors import ExportError
-from c45jit.export.description import Description, Feature, LeafNode
-from c45jit.export.sql_cells import CellReader, cell_of
-from c45jit.export.sql_words import double, identifier, literal
-from c45jit.kernels.common.dtypes import TOLERANCE
+from c45jit.export.description import Description
+from c45jit.export.spellings import BLANKS
+from c45jit.export.sql_dialects import PostgreSQL, SqlDialect, identifier
+from c45jit.export.sql_readable import readable_parts
+from c45jit.export.sql_walk import walk_parts
 
 _LIST_ROWS = 20_000
 
-# SQLite's limits: on a statement, on a UNION's terms, and on columns, less those the query adds.
+# SQLite's limits on a statement, and on a UNION's terms.
 MOST_BYTES = 1_000_000_000
 MOST_ROWS = 500 * _LIST_ROWS
-MOST_COLUMNS = 1990
-
-_UNKNOWN = -1
-_FLOAT32_OVERFLOW = 2.0**128 - 2.0**103
 
 _QUERY = """\
--- A decision tree, exported by c45jit for SQLite and DuckDB.
+-- A {what}, exported by c45jit for {databases}.{guide}
 WITH RECURSIVE
 c45_given AS {numbered},
-{tables}
--- Each cell as a number or a code, and NULL if it is unknown.
+c45_text AS MATERIALIZED (SELECT {blanks} AS blanks),{tables}
+-- Each cell as the model reads it, and NULL if it is unknown.
 c45_cases AS MATERIALIZED (
   SELECT {cells}
-  FROM c45_given AS given
-),
--- A FLOAT column is compared at its own precision.
-c45_cuts AS MATERIALIZED (
-  SELECT node, feature, otherwise, CASE
-    WHEN {type} <> 'FLOAT' THEN threshold
-    WHEN abs(threshold) < {overflow} THEN CAST(threshold AS FLOAT)
-    ELSE threshold * 9e999 END AS threshold
-  FROM c45_tests, (SELECT {types} FROM c45_given AS given LIMIT 1) AS types
-),
--- A known value takes one branch. An unknown one has the code {unknown}, and may take several.
-c45_walk(id, node, weight) AS (
-  SELECT id, 0, 1e0 FROM c45_cases
-  UNION ALL
-  SELECT walk.id, coalesce(branch.child, cut.otherwise), walk.weight * coalesce(branch.share, 1e0)
-  FROM c45_walk AS walk
-  JOIN c45_cuts AS cut ON cut.node = walk.node
-  JOIN c45_cases AS cells ON cells.id = walk.id
-  LEFT JOIN c45_branches AS branch
-    ON branch.node = walk.node AND branch.code = coalesce({code}, {unknown})
-),
-c45_scores AS (
-  SELECT id, class, sum(weight * share) AS score,
-    max(sum(weight * share)) OVER (PARTITION BY id) AS best
-  FROM c45_walk AS walk CROSS JOIN c45_leaves AS leaf WHERE leaf.node = walk.node
-  GROUP BY id, class
-),
-c45_answers AS (
-  SELECT id, min(CASE WHEN score >= best - {tolerance!r} THEN class END) AS class,
-    {sums}
-  FROM c45_scores GROUP BY id
-)
+  FROM c45_given AS given, c45_text
+),{steps}
 SELECT {outputs}
 FROM c45_answers AS answer{keys}
-ORDER BY answer.id
+ORDER BY answer.c45_id
 """
 
 
-def sql_query(description: Description, table: str, key: str | None) -> str:
+def sql_query(
+    description: Description, table: str, key: str | None, dialect: str | None, readable: bool
+) -> str:
     """The query on `table`. Its rows come in the order of the column `key`, or else as stored."""
-    features, classes = description.features, description.classes_of_one_type
-    names = [column.name for feature in features for column in feature.columns]
-    _check_width(names, len(classes))
+    sql = PostgreSQL() if dialect == "postgresql" else SqlDialect()
+    classes = description.classes_of_one_type
+    names = [column.name for feature in description.features for column in feature.columns]
+    _check_width(sql, names, len(classes))
     number = "c45_row"
     while number in map(str.lower, names):
         number += "_"
-    reader = CellReader()
-    cells = [f"given.{number} AS id"]
-    cells += [f"{reader.read(feature)} AS x{i}" for i, feature in enumerate(features)]
-    numeric = {i: feature for i, feature in enumerate(features) if not feature.is_nominal}
-    types = [f"typeof({cell_of(each.columns[0])}) AS type{i}" for i, each in numeric.items()]
+    parts = (readable_parts if readable else walk_parts)(description, sql)
+    first, keys = "answer.c45_id AS row_number", ""
+    if key is not None:
+        first = f"keyed.c45_key AS {identifier(key)}"
+        keys = (
+            f"\nJOIN (SELECT {number} AS c45_row, {number}_key AS c45_key FROM c45_given) AS keyed "
+            "ON keyed.c45_row = answer.c45_id"
+        )
+    named = zip([parts.label, *parts.probabilities], _headings(sql, classes, key), strict=True)
     query = _QUERY.format(
+        what="decision tree" if description.rules is None else "rule set",
+        databases=sql.databases,
+        guide="\n-- It reads the cells first. Its decisions follow, a line for each." * readable,
         numbered=_numbered(table, key, number),
-        tables="\n".join(_values(*each) for each in (*_node_tables(description), *reader.tables)),
-        cells=",\n    ".join(cells),
-        type=_choice("feature", {i: f"type{i}" for i in numeric}, "''"),
-        types=", ".join(types) or "0 AS type",
-        overflow=double(_FLOAT32_OVERFLOW),
-        code=_choice("cut.feature", dict(enumerate(map(_code, features, range(len(features)))))),
-        unknown=_UNKNOWN,
-        tolerance=TOLERANCE,
-        sums=",\n    ".join(
-            f"sum(CASE class WHEN {i} THEN score ELSE 0e0 END) AS p{i}" for i in range(len(classes))
-        ),
-        outputs=",\n  ".join(_outputs(classes, key, number)),
-        keys="" if key is None else f" JOIN c45_given AS given ON given.{number} = answer.id",
+        blanks=sql.escaped(BLANKS),
+        tables="".join(_values(*each) for each in sql.tables),
+        cells=",\n    ".join([f"given.{number} AS c45_id", *parts.cells]),
+        steps=parts.steps,
+        outputs=",\n  ".join([first, *(f"{each} AS {name}" for each, name in named)]),
+        keys=keys,
     )
     if (size := len(query.encode())) > MOST_BYTES:
         raise _too_large(f"{size:,} bytes", MOST_BYTES)
     return query
 
 
-def _check_width(names: list[str], n_classes: int) -> None:
-    if max(len(names), n_classes) > MOST_COLUMNS:
+def _check_width(sql: SqlDialect, names: list[str], n_classes: int) -> None:
+    if max(len(names), n_classes) > sql.most_columns:
         raise ExportError(
-            f"The tree tests {len(names):,} columns and has {n_classes:,} classes, but a query can "
-            f"have only {MOST_COLUMNS:,} of either. Export to python, onnx or json."
+            f"The model tests {len(names):,} columns and has {n_classes:,} classes, but a query "
+            f"can have only {sql.most_columns:,} of either. Export to python, onnx or json."
         )
-    if clashing := _clashing(names):
+    if clashing := _clashing(sql, names):
         raise ExportError(
             f"SQL cannot tell the columns {' and '.join(map(repr, clashing))} apart, since it "
-            "ignores case. Rename one, and train again."
+            f"{sql.name_rule}. Rename one, and train again."
         )
 
 
-def _clashing(names: list[str]) -> list[str]:
-    """Both databases fold the case of ASCII letters alone, as `bytes.lower` does."""
-    folded = [name.encode(errors="surrogatepass").lower() for name in names]
-    counts = Counter(folded)
-    return [name for name, each in zip(names, folded, strict=True) if counts[each] > 1]
+def _clashing(sql: SqlDialect, names: list[str]) -> list[str]:
+    counts = Counter(map(sql.name_key, names))
+    return [name for name in names if counts[sql.name_key(name)] > 1]
 
 
 def _numbered(table: str, key: str | None, number: str) -> str:
-    # Taking every column keeps SQLite from reading the rows in the order of some index.
+    # Taking every column keeps the database from reading the rows in the order of some index.
     order = added = ""
     if key is not None:
         order = f"ORDER BY given.{identifier(key)} NULLS LAST"
@@ -136,23 +101,6 @@ def _numbered(table: str, key: str | None, number: str) -> str:
     )
 
 
-def _node_tables(description: Description) -> list[tuple[str, list[str]]]:
-    # A table of values needs a row, which also sets its types. No walk comes to node -1.
-    tests, branches, leaves = ["-1,0,0e0,0"], ["-1,0,0,0e0"], []
-    for index, node in enumerate(description.nodes):
-        if isinstance(node, LeafNode):
-            leaves += [f"{index},{label},{double(share)}" for label, share in node.probabilities]
-            continue
-        tests.append(f"{index},{node.feature},{double(node.threshold or 0.0)},{node.otherwise}")
-        branches += [f"{index},{code},{child},1e0" for code, child in node.branches.items()]
-        branches += [f"{index},{_UNKNOWN},{child},{double(part)}" for child, part in node.unknown]
-    return [
-        ("c45_tests(node, feature, threshold, otherwise)", tests),
-        ("c45_branches(node, code, child, share)", branches),
-        ("c45_leaves(node, class, share)", leaves),
-    ]
-
-
 def _values(heading: str, rows: list[str]) -> str:
     """SQLite misjudges the length of a long VALUES list, and then scans it for every look-up.
 
@@ -162,37 +110,22 @@ def _values(heading: str, rows: list[str]) -> str:
         raise _too_large(f"a table of {len(rows):,} rows", MOST_ROWS)
     lists = ("),\n  (".join(rows[at : at + _LIST_ROWS]) for at in range(0, len(rows), _LIST_ROWS))
     union = " UNION ALL ".join(f"SELECT * FROM (VALUES\n  ({each})\n) AS list" for each in lists)
-    return f"{heading} AS MATERIALIZED (SELECT * FROM ({union} LIMIT {len(rows)}) AS lists),"
+    return f"\n{heading} AS MATERIALIZED (SELECT * FROM ({union} LIMIT {len(rows)}) AS lists),"
 
 
 def _too_large(size: str, most: int) -> ExportError:
     return ExportError(
-        f"The query would have {size}, and SQLite takes {most:,}. Train a smaller tree, with a "
+        f"The query would have {size}, and the limit is {most:,}. Train a smaller tree, with a "
         "higher min_cases or a max_depth, or export to python or json."
     )
 
 
-def _code(feature: Feature, index: int) -> str:
-    cell = f"cells.x{index}"
-    return cell if feature.is_nominal else f"CAST({cell} > cut.threshold AS INTEGER)"
-
-
-def _choice(selector: str, results: dict[int, str], otherwise: str = "NULL") -> str:
-    cases = "".join(f"\n      WHEN {i} THEN {result}" for i, result in results.items())
-    return f"CASE {selector}{cases} ELSE {otherwise} END" if cases else otherwise
-
-
-def _outputs(classes: Sequence[object], key: str | None, number: str) -> list[str]:
+def _headings(sql: SqlDialect, classes: Sequence[object], key: str | None) -> list[str]:
     names = [f"p_{shown(label)}" for label in classes]
-    if _clashing(names):
+    if _clashing(sql, names):
         names = [f"p{i}_{shown(label)}" for i, label in enumerate(classes)]
-    if key is not None and _clashing([key, "prediction", *names]):
+    if key is not None and _clashing(sql, [key, "prediction", *names]):
         raise ExportError(
             f"The key {key!r} has the name of a column of the result. Choose another."
         )
-    label = _choice("answer.class", dict(enumerate(map(literal, classes))))
-    return [
-        "answer.id AS row_number" if key is None else f"given.{number}_key AS {identifier(key)}",
-        f"{label} AS prediction",
-        *(f"answer.p{i} AS {identifier(name)}" for i, name in enumerate(names)),
-    ]
+    return ["prediction", *map(identifier, names)]

@@ -1,34 +1,24 @@
-"""SQL that reads a table's cells as numbers and codes, with NULL for an unknown value.
+"""SQL that reads a table's cells as numbers and values, with NULL for an unknown one.
 
-SQLite and DuckDB share few functions, and a column may have any type in either, so this keeps to
-casts, text functions and arithmetic.
+A column may have any type, so each expression asks what it has.
 """
 
-from collections.abc import Mapping
-from itertools import accumulate
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from c45jit._util.words import shown
 from c45jit.data.cell_matching import index_by
-from c45jit.export.description import (
-    Feature,
-    codes_by_number,
-    codes_by_text,
-    combination_codes,
-    is_double,
-)
-from c45jit.export.sql_words import identifier, literal
-from c45jit.schema import Attribute
+from c45jit.data.columns import TIME_DTYPES
+from c45jit.data.notation import NUMERIC_UNKNOWNS
+from c45jit.export.description import Feature, combination_codes
+from c45jit.export.spellings import Markers, Spellings, as_float32, holds_doubles, is_double
+from c45jit.export.sql_dialects import SqlDialect, digits, identifier
+from c45jit.schema import Attribute, Schema
 
-# A CASE tries its values one by one. For more than this many, a look-up in a table is faster.
-_MOST_IN_A_CASE = 64
-# How the names of such types begin, in SQLite and in DuckDB.
-_NOT_NUMBERS = ("text", "blob", "VARC", "ENUM", "DATE", "TIME", "UUID", "BLOB")
 # DuckDB loads a CSV column of such words as BOOLEAN.
 _TRUTH_WORDS = dict.fromkeys(("t", "y", "yes"), "true") | dict.fromkeys(("f", "n", "no"), "false")
-# Counted from March, so that the leap day comes last.
-_DAYS_BEFORE_MONTH = tuple(accumulate((0, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 31)))
-_DAYS_BEFORE_1970 = 719_469
+_LINE = "\n      "
 
 
 def cell_of(column: Attribute) -> str:
@@ -37,110 +27,133 @@ def cell_of(column: Attribute) -> str:
 
 
 class CellReader:
-    """Writes an expression for each feature, and gathers the `tables` that those look up."""
+    """Writes an expression for each feature, on the tables ``given`` and ``c45_text``."""
 
-    def __init__(self) -> None:
-        self.tables: list[tuple[str, list[str]]] = []
+    def __init__(self, sql: SqlDialect, schema: Schema) -> None:
+        self.sql, self.markers = sql, Markers(schema)
 
-    def read(self, feature: Feature) -> str:
-        """The feature's number or code."""
+    def read(self, feature: Feature, results: Sequence[str] | None = None) -> str:
+        """The feature's number or code. `results` has what to give in place of each code."""
         column = feature.columns[0]
         if feature.combinations:
-            codes = " || ',' || ".join(map(self._code, feature.columns))
-            return self._look_up(codes, combination_codes(feature))
+            codes = " || ',' || ".join(map(self._value, feature.columns))
+            return self._look_up(codes, combination_codes(feature), results)
         if feature.is_nominal:
-            return self._code(column)
-        return _moment(column) if column.unit in ("date", "datetime") else _number(column)
+            return self._value(column, results)
+        if column.unit in TIME_DTYPES:
+            return self._moment(column)
+        return self._seconds(column) if column.unit == "time" else self._number(column)
 
-    def _code(self, column: Attribute) -> str:
-        cell, by_text = cell_of(column), codes_by_text(column)
-        text = f"CAST({cell} AS TEXT) || ''"  # the || sheds a collation such as NOCASE
-        is_padded = any(value != value.strip(" ") for value in by_text)
-        texts = [text] * is_padded + [f"trim({text})"]
-        if not all(map(str.isprintable, by_text)):
-            texts = [f"hex({each})" for each in texts]
-            by_text = {
-                value.encode(errors="surrogatepass").hex().upper(): code
-                for value, code in by_text.items()
-            }
-        code = ", ".join(self._look_up(each, by_text) for each in texts)
-        by_number = {float(n): code for n, code in codes_by_number(column).items() if is_double(n)}
-        if by_number:
-            otherwise = self._look_up(f"CAST({cell} AS DOUBLE)", by_number)
-        elif any(isinstance(value, int) for value in column.values):
-            return f"coalesce({code}, NULL)"  # integers too large for a double, which match as text
-        else:
-            otherwise = _unknown_or_error(column, "text (load it as VARCHAR)")
-            truths = index_by(lambda value: _TRUTH_WORDS.get(str(value).lower()), column.values)
-            truths.pop(None, None)
-            if truths:
-                as_truth = self._look_up(
-                    f"typeof({cell}) || {text}",
-                    {f"BOOLEAN{word}": code for word, code in truths.items()},
-                )
-                otherwise = f"coalesce({as_truth}, {otherwise})"
-        is_number = f"substr(typeof({cell}), 1, 4) NOT IN {_NOT_NUMBERS}"
-        return f"coalesce({code},\n      CASE WHEN {is_number} THEN {otherwise} END)"
+    def _look_up(self, key: str, codes: Mapping[Any, int], results: Sequence[str] | None) -> str:
+        named = {each: results[code] if results else str(code) for each, code in codes.items()}
+        return self.sql.look_up(key, named)
 
-    def _look_up(self, expression: str, codes: Mapping[Any, int]) -> str:
-        if len(codes) <= _MOST_IN_A_CASE:
-            cases = " ".join(f"WHEN {literal(value)} THEN {code}" for value, code in codes.items())
-            return f"CASE {expression} {cases} END"
-        name = f"c45_values{len(self.tables)}"
-        rows = [f"{literal(value)},{code}" for value, code in codes.items()]
-        self.tables.append((f"{name}(value, code)", rows))
-        return f"(SELECT {name}.code FROM {name} WHERE {name}.value = {expression})"
+    def _value(self, column: Attribute, results: Sequence[str] | None = None) -> str:
+        sql, cell, spellings = self.sql, cell_of(column), Spellings(column, self.markers)
+        text = sql.iso_text(cell) if spellings.has_dates else sql.text(cell)
+        trimmed = self._trimmed(column)
+        key = sql.lowered(trimmed, spellings.letters)
+        if any(map(str.isdigit, spellings.loose)):
+            is_code = f"{trimmed} <> '' AND ltrim({trimmed}, '0123456789') = ''"
+            key = f"CASE WHEN {is_code} THEN '0' || ltrim({trimmed}, '0') ELSE {key} END"
+        typed = self._typed_tables(column, spellings)
+        tables = [(trimmed, spellings.stripped), (key, spellings.loose), *typed]
+        tries = [self._look_up(each, codes, results) for each, codes in tables if codes]
+        # Only inside a CASE is DuckDB sure to leave these until the exact value has failed.
+        is_known = f"{cell} IS NOT NULL"
+        if self.markers.texts:
+            is_known = f"{trimmed} NOT IN {self._list(self.markers.texts)}"
+        if not any(
+            isinstance(value, int | float) for value in (*spellings.numbers, *column.values)
+        ):
+            stop = self._unknown_or_stop(column, "text (load it as VARCHAR)")
+            # As a key, the stop takes on the type of the results.
+            never = self._look_up(stop, {0: 0}, results) if results else stop
+            tries.append(f"CASE WHEN {sql.is_number(cell)} THEN {never} END")
+        exact = self._look_up(text, spellings.exact, results)
+        if not tries:
+            return exact
+        looser = f"coalesce({f',{_LINE}  '.join(tries)})" if tries[1:] else tries[0]
+        return f"coalesce({exact},{_LINE}CASE WHEN {is_known} THEN {looser} END)"
 
+    def _typed_tables(
+        self, column: Attribute, spellings: Spellings
+    ) -> list[tuple[str, Mapping[Any, int]]]:
+        """The keys and codes for cells that are numbers or booleans."""
+        sql, cell = self.sql, cell_of(column)
+        # Integers too large for a double match as text.
+        numbers = {float(n): code for n, code in spellings.numbers.items() if is_double(n)}
+        number = f"CASE WHEN {sql.is_number(cell)} THEN {sql.number(cell)} END"
+        truths = index_by(lambda value: _TRUTH_WORDS.get(str(value).lower()), column.values)
+        truths.pop(None, None)
+        return [
+            (self._number(column) if holds_doubles(column) else number, numbers),
+            (f"CASE WHEN {sql.is_boolean(cell)} THEN {sql.text(cell)} END", truths),
+        ]
 
-def _number(column: Attribute) -> str:
-    cell = cell_of(column)
-    number = f"CAST({cell} AS DOUBLE)"
-    # SQLite casts any word to 0, and DuckDB holds NaN to be greater than infinity.
-    return (
-        f"CASE WHEN typeof({cell}) = 'text' AND {cell} <> {number} "
-        f"THEN {_unknown_or_error(column, 'a number')} WHEN {number} <= 9e999 THEN {number} END"
-    )
+    def _number(self, column: Attribute) -> str:
+        sql, cell, trimmed = self.sql, cell_of(column), self._trimmed(column)
+        markers = self.markers.numbers
+        typed = self._unless_marked(sql.number(cell), markers)
+        if (rounded := list(map(as_float32, markers))) != markers:
+            in_float32 = self._unless_marked(sql.number(cell), rounded)
+            typed = f"CASE WHEN {sql.is_float32(cell)} THEN {in_float32} ELSE {typed} END"
+        return (
+            f"CASE WHEN {sql.is_number(cell)} THEN {typed}"
+            f"{_LINE}WHEN {self._is_unknown(column)} THEN NULL"
+            f"{_LINE}WHEN {sql.spells_number(trimmed)} "
+            f"THEN {self._unless_marked(sql.parsed(trimmed), markers)}"
+            f"{_LINE}ELSE {self._stop(column, 'a number')} END"
+        )
 
+    def _unless_marked(self, number: str, markers: list[float]) -> str:
+        # DuckDB and PostgreSQL hold NaN to be greater than infinity.
+        is_known = f"{number} <= {self.sql.double(math.inf)}"
+        if markers:
+            is_known += f" AND {number} NOT IN ({', '.join(map(self.sql.bound, markers))})"
+        return f"CASE WHEN {is_known} THEN {number} END"
 
-def _moment(column: Attribute) -> str:
-    """Days or microseconds since 1970 in UTC, from ISO text: the databases share no more."""
-    text = f"CAST({cell_of(column)} AS TEXT)"
-    month = _digits(text, 6)
-    year = f"({_digits(text, 1, 4)} - CAST({month} < 3 AS INTEGER))"
-    leaps = [f"({year} - {year} % {period}) / {period}" for period in (4, 100, 400)]
-    months = " ".join(f"WHEN {(i + 2) % 12 + 1} THEN {n}" for i, n in enumerate(_DAYS_BEFORE_MONTH))
-    days = (
-        f"365e0 * {year} + {leaps[0]} - {leaps[1]} + {leaps[2]} + CASE {month} {months} END "
-        f"+ {_digits(text, 9)} - {_DAYS_BEFORE_1970}"
-    )
-    zone = f"ltrim(substr({text}, 12), '0123456789:. ')"
-    time = f"trim(replace(substr({text}, 12), {zone}, ''))"
-    clock = f"replace(replace({time}, ':', ''), '.', '') || '000000000000'"
-    offset = f"replace(substr({zone}, 2), ':', '') || '0000'"
-    minutes = (
-        f"60 * {_digits(clock, 1)} + {_digits(clock, 3)} "
-        f"+ CASE WHEN {zone} LIKE '-%' THEN 1 ELSE -1 END "
-        f"* (60 * {_digits(offset, 1)} + {_digits(offset, 3)})"
-    )
-    if column.unit == "date":
-        # The zone may move the day by one. The half minute keeps `round` off its ties.
-        number = f"round({days} + ({minutes} - 719.5) / 1440e0)"
-    else:
-        seconds = f"(({days}) * 1440 + {minutes}) * 60 + {_digits(clock, 5)}"
-        number = f"({seconds}) * 1e6 + {_digits(clock, 7, 6)}"
-    otherwise = _unknown_or_error(column, "a date like 2024-12-31")
-    return f"CASE WHEN {text} LIKE '____-__-__%' THEN {number} ELSE {otherwise} END"
+    def _seconds(self, column: Attribute) -> str:
+        """Seconds since midnight, from a time of day or as they are."""
+        trimmed = self._trimmed(column)
+        colon = f"{self.sql.position}({trimmed}, ':')"
+        clock = f"substr('0' || {trimmed}, {colon} - 1)"
+        seconds = self.sql.parsed(f"'0' || substr({clock}, 7)")
+        return (
+            f"CASE WHEN {colon} IN (2, 3) AND ltrim({trimmed}, '0123456789:.') = '' "
+            f"AND NOT ({self._is_unknown(column)})"
+            f"{_LINE}THEN 3600 * {digits(clock, 1)} + 60 * {digits(clock, 4)} + {seconds}"
+            f"{_LINE}ELSE {self._number(column)} END"
+        )
 
+    def _moment(self, column: Attribute) -> str:
+        text = f"trim({self.sql.iso_text(cell_of(column))})"
+        is_date = f"{text} LIKE '____-__-__%'"
+        if self.markers.texts:
+            markers = self._list(self.markers.texts)
+            is_date += f" AND {self.sql.trim}({text}, c45_text.blanks) NOT IN {markers}"
+        return (
+            f"CASE WHEN {is_date}{_LINE}THEN {self.sql.moment(text, column.unit)}"
+            f"{_LINE}ELSE {self._unknown_or_stop(column, 'a date like 2024-12-31')} END"
+        )
 
-def _digits(text: str, start: int, length: int = 2) -> str:
-    return f"CAST(substr({text}, {start}, {length}) AS INTEGER)"
+    def _trimmed(self, column: Attribute) -> str:
+        return f"{self.sql.trim}({self.sql.text(cell_of(column))}, c45_text.blanks)"
 
+    def _is_unknown(self, column: Attribute) -> str:
+        trimmed = self._trimmed(column)
+        words = self._list(["", "?", *sorted(NUMERIC_UNKNOWNS)])
+        marked = f" OR {trimmed} IN {self._list(self.markers.texts)}" if self.markers.texts else ""
+        return f"lower(coalesce({trimmed}, '')) IN {words}{marked}"
 
-def _unknown_or_error(column: Attribute, expected: str) -> str:
-    """A query cannot raise an error, but both databases quote a faulty JSON path in theirs."""
-    text = f"CAST({cell_of(column)} AS TEXT)"
-    message = literal(f"$ column {shown(column.name)} must hold {expected} or NULL, but has ")
-    return (
-        f"CASE WHEN trim({text}) NOT IN ('', '?') "
-        f"THEN CAST(json_extract('{{}}', {message} || {text}) AS INTEGER) END"
-    )
+    def _unknown_or_stop(self, column: Attribute, expected: str) -> str:
+        return f"CASE WHEN NOT ({self._is_unknown(column)}) THEN {self._stop(column, expected)} END"
+
+    def _stop(self, column: Attribute, expected: str) -> str:
+        said = self.sql.literal(
+            f"column {shown(column.name)} must hold {expected} or NULL, but has "
+        )
+        return f"CAST({self.sql.stop(f'{said} || {self.sql.text(cell_of(column))}')} AS INTEGER)"
+
+    def _list(self, texts: Iterable[str]) -> str:
+        return f"({', '.join(map(self.sql.literal, texts))})"

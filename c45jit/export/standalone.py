@@ -1,4 +1,4 @@
-"""A decision tree, exported by c45jit. It needs only Python's standard library.
+"""A decision tree or a rule set, exported by c45jit. It needs only Python's standard library.
 
 `predict` and `predict_proba` take a mapping from column names to values. None, NaN, and a nominal
 value that training did not see are unknown.
@@ -64,7 +64,7 @@ def _read(row: Mapping[str, Any], name: str, meaning: Any) -> Any:
     if cell is None or type(cell).__name__ == "NAType" or cell != cell:
         return None
     try:
-        return _code(cell, meaning) if type(meaning) is dict else _number(cell, meaning)
+        return _code(cell, *meaning) if type(meaning) is tuple else _number(cell, meaning)
     except (TypeError, ValueError):
         raise ValueError(
             f"{name!r} is {cell!r}, which is not the kind of value that it had in training. "
@@ -72,19 +72,35 @@ def _read(row: Mapping[str, Any], name: str, meaning: Any) -> Any:
         ) from None
 
 
-def _code(cell: Any, codes: dict[Any, int]) -> int | None:
-    if isinstance(cell, str):
-        return codes.get(cell, codes.get(cell.strip()))
+def loose_key(text: str) -> str:
+    """What is left of a value in any letter case, and with any number of leading zeros."""
+    if text.isdigit() and text.isascii():
+        return "0" + text.lstrip("0")
+    return text.replace("\u0130", "i").lower().replace("\u03c2", "\u03c3")
+
+
+def _code(
+    cell: Any, codes: dict[Any, int], stripped: dict[str, int], loose: dict[str, int], numeric: bool
+) -> int | None:
     if isinstance(cell, dt.date):
         return codes.get(_in_utc(cell).isoformat())
-    code = codes.get(float(str(cell)) if type(cell).__name__ == "float32" else cell)
-    if code is None and all(isinstance(value, str) for value in codes):
-        raise TypeError
+    cell = float(str(cell)) if type(cell).__name__ == "float32" else cell
+    if cell in codes:
+        return codes[cell]
+    if not isinstance(cell, str):
+        if cell not in MARKERS and all(isinstance(value, str) for value in codes):
+            raise TypeError
+        return None
+    if (text := cell.strip()) in MARKERS:
+        return None
+    code = stripped.get(text, loose.get(loose_key(text)))
+    if code is None and numeric:  # text may spell a number in many ways
+        return codes.get(_number(text, "float64"))
     return code
 
 
 def _number(cell: Any, unit: str) -> float | None:
-    if isinstance(cell, str) and cell.strip() in ("", "?"):
+    if isinstance(cell, str) and (cell.strip() in MARKERS or cell.strip().lower() in NO_NUMBER):
         return None
     if unit in _STEPS:
         moment = cell if isinstance(cell, dt.date) else dt.datetime.fromisoformat(str(cell).strip())
@@ -97,8 +113,10 @@ def _number(cell: Any, unit: str) -> float | None:
         return 3600 * cell.hour + 60 * cell.minute + cell.second + cell.microsecond / 1e6
     if isinstance(cell, dt.timedelta):
         return cell / dt.timedelta(seconds=1)
-    number = _Float32(cell) if type(cell).__name__ == "float32" else float(cell)
-    return None if math.isnan(number) else number
+    if type(cell).__name__ == "float32":
+        return None if float(str(cell)) in MARKERS else _Float32(cell)
+    number = float(cell)
+    return None if math.isnan(number) or number in MARKERS else number
 
 
 def _in_utc(moment: dt.date) -> dt.datetime:
@@ -110,5 +128,7 @@ def _in_utc(moment: dt.date) -> dt.datetime:
 # python.py writes the tables from here on.
 TOLERANCE = 0.0
 CLASSES: tuple[Any, ...] = ()
+MARKERS: list[Any] = []
+NO_NUMBER: list[str] = []
 FEATURES: list[Any] = []
 NODES: list[Any] = []

@@ -28,13 +28,22 @@ def test_options_reach_the_export(command):
     assert printed != model.export("sql", table="loans", key="id")
 
 
+def test_a_rule_set_with_the_options_of_each_kind(command):
+    command("rules loans.csv -o rules.c45")
+    rules = c45jit.load("rules.c45")
+    printed = command("export rules.c45 --to sql --dialect postgresql --readable")
+    assert printed == rules.export("sql", dialect="postgresql", readable=True)
+    command("export rules.c45 -o t.onnx --float32")
+    assert Path("t.onnx").read_bytes() == rules.export("onnx", float32=True) != rules.export("onnx")
+    assert "no unpruned tree" in command("export rules.c45 -o t.sql --unpruned", 1)
+
+
 def test_refusals_leave_files_alone(command):
     Path("t.sql").write_text("earlier")
     assert "--to: sql, python, onnx, json" in command("export loans.c45", 1)
     assert "would replace input" in command("export loans.c45 --to json -o loans.c45", 1)
     assert "column of the result" in command("export loans.c45 -o t.sql --key prediction", 1)
-    command("rules loans.csv -o rules.c45")
-    assert "holds a rule set" in command("export rules.c45 -o t.sql", 1)
+    assert "belong to the sql export" in command("export loans.c45 -o t.py --readable", 1)
     assert Path("t.sql").read_text() == "earlier"
 
 

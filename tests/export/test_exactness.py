@@ -10,9 +10,10 @@ import pytest
 
 import c45jit
 from c45jit import Attribute
+from c45jit.export.sql_readable import MOST_LEAVES
 from c45jit.kernels.common.dtypes import NOMINAL, SUBSET, THRESHOLD
 from helpers.awkward import deep
-from helpers.export_runners import RUNNERS, assert_exact, cells_of
+from helpers.export_runners import FOR_ANY_SIZE, RUNNERS, SQL, assert_exact, cells_of, is_at_hand
 from helpers.fits import by_hand, fit, two
 from helpers.generated import random_recipe
 from helpers.hand_trees import leaf, split
@@ -27,20 +28,61 @@ HOSTILE = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize("name", SETS)
-def test_the_corpus_as_it_is_and_with_a_fifth_blanked(corpus, name):
+def suited(model):
+    """The targets that take a tree of this size."""
+    return RUNNERS if model.tree.size <= MOST_LEAVES else FOR_ANY_SIZE
+
+
+def corpus_cases(corpus, name):
     data = c45jit.read(corpus / name / f"{name}.data")
     test = c45jit.read(corpus / name / f"{name}.test", schema=data.schema)
-    model, whole, blanked = c45jit.train(data), cells_of(test), cells_of(test, 0.2)
+    whole, blanked = cells_of(test), cells_of(test, 0.2)
     assert whole != blanked
-    assert_exact(model, {column: whole[column] + blanked[column] for column in whole})
+    return data, {column: whole[column] + blanked[column] for column in whole}
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_the_corpus_as_it_is_and_with_a_fifth_blanked(corpus, name):
+    data, table = corpus_cases(corpus, name)
+    model = c45jit.train(data)
+    assert_exact(model, table, suited(model))
+
+
+@pytest.mark.parametrize("simplify", [True, False])
+@pytest.mark.parametrize("name", ["anneal", "colic", "crx", "soybean"])
+def test_rule_sets_of_the_corpus(corpus, name, simplify):
+    data, table = corpus_cases(corpus, name)
+    rules = c45jit.train(data, subsets=name in ("anneal", "crx")).rules(data, simplify)
+    assert len(rules) > 1
+    assert_exact(rules, table)
+
+
+@pytest.mark.parametrize("weight", [1, 1e15])
+@pytest.mark.parametrize("simplify", [True, False])
+def test_a_rule_set_that_tests_nothing_and_is_tied(simplify, weight):
+    data = c45jit.Dataset.from_frame({"x": [1] * 6, "y": list("abcabc")})
+    data = data.with_weights(np.full(6, weight))
+    rules = c45jit.train(data, weights="counts").rules(data, simplify)
+    tied = replace(rules.rules, labels=np.full_like(rules.rules.labels, 2))
+    assert_exact(replace(rules, rules=tied), {"x": [1, None]})
+
+
+def test_an_ordered_attribute():
+    grades = ["low", "fair", "good", "high", "top"]
+    table = {"grade": grades * 20, "y": list("aabbc") * 20}
+    data = c45jit.Dataset.from_frame(table, ordered={"grade": grades})
+    model, cases = c45jit.train(data), {"grade": [*grades, None, "unseen"]}
+    for each in (model, model.rules(data)):
+        assert_exact(each, cases)
+        assert """"grade" IN ('low', 'fair')""" in each.export("sql", readable=True)
+        assert '"value": "fair"' in each.export("json")
 
 
 @pytest.mark.parametrize("seed", range(24))
 def test_random_tables_and_options(seed):
     recipe = replace(random_recipe(seed), rows=150)
     model = c45jit.train(recipe.build(), **recipe.options, subsets=seed % 2 == 0, pruning="none")
-    assert_exact(model, cells_of(recipe.held_out(), 0.1))
+    assert_exact(model, cells_of(recipe.held_out(), 0.1), suited(model))
 
 
 @pytest.mark.parametrize("target", RUNNERS)
@@ -91,7 +133,9 @@ def test_thresholds_to_the_last_bit(u, v, threshold):
 @pytest.mark.parametrize("u, v", [(0.1, 0.2), (0.7, 0.8), (1e300, 1e301)])
 def test_float32_cells_are_compared_as_such(u, v):
     cells = [np.float32(min(x, 3e38)) for x in (u, v, 0.75)] + [np.float32(INF)]
-    assert_exact(two(u, v), {"x": cells}, ["duckdb", "python"])
+    assert_exact(
+        two(u, v), {"x": cells}, [*(each for each in SQL if "sqlite" not in each), "python"]
+    )
 
 
 @pytest.mark.parametrize("threshold", ["value", "midpoint"])
@@ -110,6 +154,13 @@ def test_dates(u, step, threshold):
     assert_exact(model, {"x": [u - step, u, u + step, u + 400 * step, None]})
 
 
+def test_times_of_day():
+    model = two(dt.time(9, 5, 1, 100000), dt.time(15))
+    times = [dt.time(0), dt.time(9, 5, 1, 100000), dt.time(9, 5, 1, 100001), dt.time(23, 59), None]
+    assert_exact(model, {"x": times})
+    assert_exact(model, {"x": ["9:05", "9:06", "09:05:01.1", "32702", None]}, [*SQL, "python"])
+
+
 def test_a_tree_of_many_dates_asked_about_moments_in_a_zone():
     days = [dt.date(1890, 1, 1) + dt.timedelta(367 * i + 29 * (i % 12)) for i in range(0, 140, 2)]
     model = fit({"x": sorted(days) * 30}, [0, 1] * 35 * 30, pruning="none")
@@ -118,7 +169,7 @@ def test_a_tree_of_many_dates_asked_about_moments_in_a_zone():
         zone = dt.timezone(dt.timedelta(hours=hours))
         starts = [dt.datetime.combine(day, dt.time(), dt.UTC) + dt.timedelta(1) for day in days]
         moments = [(at - dt.timedelta(seconds=s)).astimezone(zone) for at in starts for s in (0, 1)]
-        assert_exact(model, {"x": moments}, ["sqlite", "duckdb", "python"])
+        assert_exact(model, {"x": moments}, [*SQL, "python"])
 
 
 @pytest.mark.parametrize(
@@ -130,7 +181,9 @@ def test_a_tree_of_many_dates_asked_about_moments_in_a_zone():
     ],
 )  # fmt: skip
 def test_nominal_values_of_every_type(u, v, unseen):
-    assert_exact(two(u, v, nominal=["x"]), {"x": [u, v, unseen, None]})
+    # PostgreSQL's text cannot hold NUL.
+    targets = [each for each in RUNNERS if u != "a\0" or "postgresql" not in each]
+    assert_exact(two(u, v, nominal=["x"]), {"x": [u, v, unseen, None]}, targets)
 
 
 @pytest.mark.parametrize(
@@ -146,14 +199,14 @@ def test_nominal_values_of_every_type(u, v, unseen):
     ],
 )
 def test_values_in_another_type_than_in_training(trained, asked):
-    assert_exact(two(*trained, nominal=["x"]), {"x": asked}, ["sqlite", "duckdb", "python"])
+    assert_exact(two(*trained, nominal=["x"]), {"x": asked}, [*SQL, "python"])
 
 
 @pytest.mark.parametrize("labels", [(2, 10), (-1.0, 3.0), (False, True), ("<=50K", ">50K"), "aA"])
 def test_labels_keep_their_type(labels):
     model, table = two(0, 1, labels), {"x": [0, 1]}
     assert_exact(model, table)
-    for target in RUNNERS.keys() - {"sqlite"}:  # which has no booleans
+    for target in filter(is_at_hand, RUNNERS.keys() - {"sqlite", "sqlite readable"}):  # no booleans
         assert type(RUNNERS[target](model, table)[0][0]) is type(model.schema.classes[0])
 
 
@@ -161,7 +214,7 @@ def test_labels_of_mixed_types_are_text_in_a_typed_column():
     root = split(THRESHOLD, 0, 2, {0: leaf(1, 0), 1: leaf(0, 1)})
     model, table = by_hand([Attribute("x", "continuous")], root, (1, "b")), {"x": [0, 1]}
     assert_exact(model, table, ["python", "json"])
-    for target in ("sqlite", "duckdb", "onnx"):
+    for target in filter(is_at_hand, [*SQL, "onnx"]):
         assert RUNNERS[target](model, table)[0] == ["1", "b"]
 
 
@@ -201,7 +254,7 @@ def test_merged_attributes(n_values):
     data = c45jit.Dataset.from_arrays(pa.table(table), (a + b + c) % 3, nominal=["b"])
     model = c45jit.train(data.take(np.flatnonzero(kept)).merge(["b", "a"]).merge(["c", "b+a"]))
     assert model.schema.attributes[model.tree.attribute[0]].parts == ("c", "b", "a")
-    assert_exact(model, cells_of(data.take(np.arange(300)), 0.1))
+    assert_exact(model, cells_of(data.take(np.arange(300)), 0.1), suited(model))
 
 
 @pytest.mark.parametrize("labels", ["aaa", "abb"])
@@ -214,11 +267,11 @@ def test_a_single_leaf(labels):
 def test_a_tree_1200_deep():
     model = deep()
     named = replace(model, schema=replace(model.schema, named=True))
-    assert_exact(named, {"x0": [0, 1, 600, 601, 1198, 1199, None]})
+    assert_exact(named, {"x0": [0, 1, 600, 601, 1198, 1199, None]}, FOR_ANY_SIZE)
 
 
 def test_more_rows_than_a_block_and_none():
     model = two(0, 1)
     assert_exact(model, {"x": [0, 1, None, 1, 1] * 1000})
-    for run in RUNNERS.values():
-        assert run(model, {"x": []})[0] == []
+    for target in filter(is_at_hand, RUNNERS):
+        assert RUNNERS[target](model, {"x": []})[0] == []

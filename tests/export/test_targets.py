@@ -4,29 +4,35 @@ import math
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import duckdb
 import numpy as np
 import pandas as pd
+import psycopg
 import pytest
 
 import c45jit
 from c45jit import Attribute, ExportError, OptionError
 from c45jit.export import onnx, sql
+from c45jit.export.sql_dialects import SqlDialect
+from c45jit.export.sql_readable import MOST_LEAVES
 from c45jit.kernels.common.dtypes import NOMINAL, THRESHOLD
 from helpers.export_runners import (
+    DATABASES,
     assert_exact,
-    in_duckdb,
     in_sqlite,
     onnx_session,
     python_module,
     run_query,
+    run_sql,
 )
 from helpers.fits import by_hand, fit, two
 from helpers.hand_trees import leaf, split
 
-in_both = pytest.mark.parametrize("opened", [in_sqlite, in_duckdb])
-DATABASE_ERRORS = (sqlite3.Error, duckdb.Error)
+in_each = pytest.mark.parametrize("dialect", DATABASES)
+in_both_forms = pytest.mark.parametrize("readable", [False, True])
+DATABASE_ERRORS = (sqlite3.Error, duckdb.Error, psycopg.Error)
 
 
 def chain(names):
@@ -36,29 +42,63 @@ def chain(names):
     return by_hand([Attribute(name, "continuous") for name in names], node)
 
 
-@in_both
-def test_sql_keeps_duplicate_rows_in_their_order_despite_an_index(opened):
-    database = opened({"x": [1, 0, 1, 1, 0], "note": ["some text"] * 5})
-    database.execute("CREATE INDEX by_x ON cases (x)")
-    result = database.execute(two(0, 1).export("sql"))
-    assert [each[0] for each in result.description] == ["row_number", "prediction", "p_a", "p_b"]
-    assert [row[:2] for row in result.fetchall()] == list(enumerate("babba", 1))
+@in_each
+@in_both_forms
+def test_sql_keeps_duplicate_rows_in_their_order_despite_an_index(dialect, readable):
+    with closing(DATABASES[dialect]({"x": [1, 0, 1, 1, 0], "note": ["some text"] * 5})) as database:
+        database.execute("CREATE INDEX by_x ON cases (x)")
+        result = database.execute(two(0, 1).export("sql", dialect=dialect, readable=readable))
+        names = [each[0] for each in result.description]
+        assert names == ["row_number", "prediction", "p_a", "p_b"]
+        assert [row[:2] for row in result.fetchall()] == list(enumerate("babba", 1))
 
 
-@in_both
-def test_sql_on_a_view_with_a_key(opened):
-    database = opened({"x": [1, 0, 1, 0], 'the "id"': [30, None, 10, 20]})
-    database.execute('CREATE VIEW "new; cases" AS SELECT * FROM cases')
-    query = two(0, 1).export("sql", table="main.new; cases", key='the "id"')
-    database.execute(f"CREATE TABLE answers AS {query}")
-    rows = database.execute('SELECT "the ""id""", prediction FROM answers').fetchall()
+@in_each
+@in_both_forms
+def test_sql_on_a_view_with_a_key(dialect, readable):
+    table = "pg_temp.new; cases" if dialect == "postgresql" else "temp.new; cases"
+    query = two(0, 1).export("sql", table=table, key='the "id"', dialect=dialect, readable=readable)
+    cases = {"x": [1, 0, 1, 0], 'the "id"': [30, None, 10, 20]}
+    with closing(DATABASES[dialect](cases)) as database:
+        database.execute('CREATE TEMPORARY VIEW "new; cases" AS SELECT * FROM cases')
+        database.execute(f"CREATE TEMPORARY TABLE answers AS {query}")
+        rows = database.execute('SELECT "the ""id""", prediction FROM answers').fetchall()
     assert rows == [(10, "b"), (20, "a"), (30, "b"), (None, "a")]
 
 
-@in_both
-def test_sql_names_an_absent_column(opened):
+@in_each
+def test_sql_names_an_absent_column(dialect):
     with pytest.raises(DATABASE_ERRORS, match=r'given\.x|"x"'):
-        run_query(opened({"y": [1]}), two("u", "v").export("sql"))
+        run_sql(dialect, two("u", "v"), {"y": [1]})
+
+
+def test_readable_sql_has_a_line_for_each_leaf_or_rule():
+    table = {"size": [0.1, 0.1, 2.5] * 20, "kind": ["u", "v's", "u"] * 20, "y": list("abc") * 20}
+    model = c45jit.train(data := c45jit.Dataset.from_frame(table))
+    assert """WHEN "size" <= 0.1 AND "kind" = 'v''s' THEN 'b'\n""" in model.export(
+        "sql", readable=True
+    )
+    query = model.rules(data, simplify=False).export("sql", readable=True)
+    assert """WHEN "size" > 0.1 THEN 3  -- c\n""" in query
+
+
+def test_readable_sql_runs_up_to_its_limit_and_is_refused_beyond():
+    names = [f"x{i}" for i in range(MOST_LEAVES)]
+    cases = {name: [1, None] for name in names}
+    assert_exact(chain(names[1:]), cases, [f"{name} readable" for name in DATABASES])
+    with pytest.raises(ExportError, match="too many for readable SQL"):
+        chain(names).export("sql", readable=True)
+    with pytest.raises(ExportError, match="over 30 classes"):
+        by_hand([], leaf(*[1] * 31), range(31)).export("sql", readable=True)
+
+
+def test_postgresql_tells_names_apart_by_case_but_not_beyond_63_bytes():
+    assert_exact(
+        chain(["a", "A"]), {"a": [1, 1], "A": [0, 1]}, ["postgresql", "postgresql readable"]
+    )
+    assert_exact(two(0, 1, ["é" * 40 + end for end in "ab"]), {"x": [0, 1]}, ["postgresql"])
+    with pytest.raises(ExportError, match="only 63 bytes"):
+        chain(["a" * 63 + end for end in "bc"]).export("sql", dialect="postgresql")
 
 
 def test_sqlite_reads_a_table_that_is_all_text():
@@ -73,15 +113,16 @@ def test_sqlite_ignores_a_columns_collation():
     assert run_query(database, two("U", "u").export("sql"))[0] == ["b"]
 
 
-@in_both
-def test_sql_stops_at_a_cell_of_another_kind(opened):
+@in_each
+@in_both_forms
+def test_sql_stops_at_a_cell_of_another_kind(dialect, readable):
     with pytest.raises(DATABASE_ERRORS, match=r"x must hold text .*VARCHAR.* but has 12"):
-        run_query(opened({"x": [12]}), two("u", "v").export("sql"))
+        run_sql(dialect, two("u", "v"), {"x": [12]}, readable)
     with pytest.raises(DATABASE_ERRORS, match="twelve"):
-        run_query(opened({"x": ["1", "twelve"]}), two(0, 1).export("sql"))
+        run_sql(dialect, two(0, 1), {"x": ["1", "twelve"]}, readable)
     dated = two(*np.array(["2020-01-01", "2021-01-01"], "datetime64[D]").tolist())
     with pytest.raises(DATABASE_ERRORS, match=r"column x must hold a date.*03/04/2020"):
-        run_query(opened({"x": ["2020-01-01", "03/04/2020"]}), dated.export("sql"))
+        run_sql(dialect, dated, {"x": ["2020-01-01", "03/04/2020"]}, readable)
 
 
 @pytest.mark.parametrize("n_values", [300, 20_000])
@@ -91,7 +132,7 @@ def test_sqlite_indexes_the_tables_of_a_large_tree(n_values):
     model, table = by_hand([Attribute("x", "nominal", values)], root), {"x": ["v2", "v299", None]}
     plan = [row[3] for row in in_sqlite(table).execute(f"EXPLAIN QUERY PLAN {model.export('sql')}")]
     searched = {step.split()[1] for step in plan if step.startswith("SEARCH")}
-    assert searched >= {"branch", "leaf", "c45_values0"}
+    assert searched >= {"branch", "leaf", "c45_values3", "c45_values4"}
     assert_exact(model, table, ["sqlite", "duckdb"] if n_values < 1000 else ["sqlite"])
 
 
@@ -111,7 +152,7 @@ def test_what_sql_cannot_say_is_refused(model, message):
 
 
 def test_the_widest_query_runs():
-    names = [f"x{i}" for i in range(sql.MOST_COLUMNS)]
+    names = [f"x{i}" for i in range(SqlDialect.most_columns)]
     assert_exact(chain(names), {name: [1, None] for name in names}, ["sqlite"])
 
 
@@ -156,10 +197,27 @@ def test_onnx_takes_one_matrix_if_training_did(dtype):
     np.testing.assert_allclose(probabilities, model.predict_proba(X))
 
 
-def test_onnx_has_an_input_for_each_column():
-    model = fit({"x": [0, 1] * 9, "就业": ["u"] * 18}, list("ab") * 9)
-    inputs = [(each.name, each.type) for each in onnx_session(model).get_inputs()]
-    assert inputs == [("x", "tensor(double)"), ("就业", "tensor(string)")]
+def test_onnx_has_an_input_for_each_tested_column():
+    table = {"n": [1] * 24, "x": [0, 0, 1] * 8, "就业": list("uvu") * 8, "w": ["u"] * 24}
+    inputs = onnx_session(fit(table, list("abc") * 8)).get_inputs()
+    found = [(each.name, each.type) for each in inputs]
+    assert found == [("x", "tensor(double)"), ("就业", "tensor(string)")]
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_onnx_for_float32_answers_as_predict_does_on_float32(named):
+    X = np.random.default_rng(0).integers(0, 4, (300, 3)) / 10
+    given = (lambda X: dict(zip("abc", X.T, strict=True))) if named else (lambda X: X)
+    labels = (X[:, 0] > X[:, 1]) ^ (X[:, 2] == 0.1)
+    model = c45jit.train(c45jit.Dataset.from_arrays(given(X), labels, nominal=[2]))
+    cases = given(X.astype(np.float32))
+    found = onnx_session(model, float32=True).run(None, cases if named else {"X": cases})
+    assert found[0].tolist() == model.predict(cases).tolist() == labels.tolist()
+
+
+def test_onnx_for_float32_refuses_values_that_it_would_confuse():
+    with pytest.raises(ExportError, match="'x' are the same in float32"):
+        two(2**30, 2**30 + 1, nominal=["x"]).export("onnx", float32=True)
 
 
 def test_onnx_says_what_to_install(monkeypatch):
@@ -174,5 +232,11 @@ def test_options_that_make_no_sense():
         two(0, 1).export("pmml")
     with pytest.raises(OptionError, match="belong to the sql export"):
         two(0, 1).export("json", table="t")
+    with pytest.raises(OptionError, match="belong to the sql export"):
+        two(0, 1).export("python", readable=True)
+    with pytest.raises(OptionError, match="belongs to the onnx export"):
+        two(0, 1).export("sql", float32=True)
+    with pytest.raises(OptionError, match="Choose from sqlite, duckdb, postgresql"):
+        two(0, 1).export("sql", dialect="postgres")
     with pytest.raises(ExportError, match="name of a column of the result"):
         two(0, 1).export("sql", key="Prediction")

@@ -6,7 +6,7 @@ from pathlib import Path
 from c45jit.cli import files, flags
 from c45jit.cli.terminal import showing_progress
 from c45jit.errors import OptionError
-from c45jit.export import ExportKind
+from c45jit.export import DialectName, ExportKind
 
 _KINDS: dict[str, ExportKind] = {".sql": "sql", ".py": "python", ".onnx": "onnx", ".json": "json"}
 
@@ -19,13 +19,16 @@ def export(
     output: files.Output = None,
     table: flags.Name = None,
     key: flags.ColumnName = None,
+    dialect: DialectName | None = None,
+    readable: bool = False,
+    float32: bool = False,
     unpruned: flags.Unpruned = False,
 ) -> None:
     """
     Parameters
     ----------
     model
-        A saved model, or a tree file of C4.5 beside its .names file.
+        A saved model or rule set, or a tree file of C4.5 beside its .names file.
     to
         The kind of export, if the name of the output file does not say.
     output
@@ -34,8 +37,14 @@ def export(
         For sql: the table to classify. The default is cases.
     key
         For sql: a column that identifies the rows and orders the result.
+    dialect
+        For sql: the database. The default query runs in both SQLite and DuckDB.
+    readable
+        For sql: write a plain CASE, with a line for each leaf or rule.
+    float32
+        For onnx: take numbers as float32.
     """
-    from c45jit.loader import load_model
+    from c45jit.loader import load
 
     output = files.unless_standard(output)
     named = _KINDS.get(output.suffix.lower() if output else "")
@@ -48,7 +57,15 @@ def export(
         raise OptionError("An ONNX model is not text. Name a file for it with -o.")
     files.check_output(output, model)
     with showing_progress():
-        exported = load_model(model).export(kind, not unpruned, table=table, key=key)
+        exported = load(model).export(
+            kind,
+            not unpruned,
+            table=table,
+            key=key,
+            dialect=dialect,
+            readable=readable,
+            float32=float32,
+        )
     if is_shown and not str(exported).replace("\n", "").isprintable():
         raise OptionError("A name has characters that would steer a terminal. Name a file with -o.")
     content = exported.encode() if isinstance(exported, str) else exported
