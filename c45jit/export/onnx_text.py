@@ -19,9 +19,9 @@ def text_codes(graph: Graph, cells: str, spellings: Spellings, markers: Markers)
     places = graph("Reshape", graph("NonZero", graph("Less", codes, 0)), [-1])
     others = graph("Gather", cells, places)
     # Numbers are codes plus 1, and 0 stands for no match.
-    variants = {new: new for new in spellings.letters.values()}
-    for old, new in spellings.letters.items():
-        variants[new] += old
+    variants: dict[str, str] = {}
+    for old, new in sorted(spellings.letters.items(), key=lambda pair: -len(pair[1])):
+        variants[new] = f"{variants.get(new, new)}|{old}"
     loose = {_loose(key, variants): code + 1 for key, code in spellings.loose.items()}
     found = _matches(graph, others, loose)
     if spellings.stripped:
@@ -57,8 +57,9 @@ def _loose(key: str, variants: Mapping[str, str]) -> str:
     """A pattern for every text that has this loose key."""
     if key.isdigit() and key.isascii():
         return f"0*{key[1:] or 0}"
-    letters = (f"[{variants[each]}]" if each in variants else _escaped(each) for each in key)
-    return f"(?i:{''.join(letters)})"
+    pieces = re.findall("|".join([*variants, "."]), key, re.DOTALL)  # longest first, for ß is ss
+    patterns = (f"(?:{variants[each]})" if each in variants else _escaped(each) for each in pieces)
+    return f"(?i:{''.join(patterns)})"
 
 
 def _escaped(text: str) -> str:

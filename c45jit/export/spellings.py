@@ -75,7 +75,8 @@ class Spellings:
         """How `loose_key` changes these values' letters beyond ASCII, which few targets know."""
         own = {letter for letter in set("".join(self.exact)) if not letter.isascii()}
         cases = own.union(*(each.upper() + each.lower() + each.title() for each in own))
-        cases |= {"ς"} if "σ" in cases else set()
+        # No change of case leads back to these.
+        cases |= {each for each in "ßς" if any(loose_key(each) in key for key in self.loose)}
         changes = ((each, loose_key(each)) for each in sorted(cases) if not each.isascii())
         return {old: new for old, new in changes if old != new}
 

@@ -52,7 +52,13 @@ class CellReader:
         sql, cell, spellings = self.sql, cell_of(column), Spellings(column, self.markers)
         text = sql.iso_text(cell) if spellings.has_dates else sql.text(cell)
         trimmed = self._trimmed(column)
-        key = sql.lowered(trimmed, spellings.letters)
+        key, letters = trimmed, {}
+        for old, new in spellings.letters.items():
+            if len(new) == 1:
+                letters[old] = new
+            else:  # ß is ss
+                key = f"replace({key}, {sql.literal(old)}, {sql.literal(new)})"
+        key = sql.lowered(key, letters)
         if any(map(str.isdigit, spellings.loose)):
             is_code = f"{trimmed} <> '' AND ltrim({trimmed}, '0123456789') = ''"
             key = f"CASE WHEN {is_code} THEN '0' || ltrim({trimmed}, '0') ELSE {key} END"

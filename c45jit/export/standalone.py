@@ -76,7 +76,7 @@ def loose_key(text: str) -> str:
     """What is left of a value in any letter case, and with any number of leading zeros."""
     if text.isdigit() and text.isascii():
         return "0" + text.lstrip("0")
-    return text.replace("\u0130", "i").lower().replace("\u03c2", "\u03c3")
+    return text.casefold()
 
 
 def _code(

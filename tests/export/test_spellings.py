@@ -43,6 +43,7 @@ def assert_read_as(model, expected, targets):
         (["02139", "10001", "00"], {"2139": 0, " 002139": 0, "0": 2, "": None, "21390": None}),
         (["007", "7", "0a"], {"007": 0, "7": 1, "07": None, " 007": 0, "a": None, "0A": 2}),
         (["École", "ΟΔΟΣ", RUSSIAN], {"éCOLE": 0, "ecole": None, "οδος": 1, RUSSIAN.upper(): 2}),
+        (["Straße", "GROSS", "İz"], {"STRASSE": 0, "straße": 0, "groß": 1, "İZ": 2, "iz": None}),
         (["a.c", "[x]+", "b\\"], {"A.C": 0, "abc": None, "[X]+ ": 1, "x": None, "B\\": 2}),
         (["NA", "na ", "Null", "0999"], {"NA": 0, "NULL": None, "null": 2, "999": None, "0999": 3}),
     ],

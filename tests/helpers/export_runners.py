@@ -177,7 +177,7 @@ def run_json(model, table):
         return any(cell in (marker, spelled(marker)) for marker in document["unknown"])
 
     def loosely(text):
-        text = text.strip().lower()
+        text = text.strip().casefold()
         return text.lstrip("0") or "0" if text.isdigit() else text
 
     def code_of(cell, feature):
