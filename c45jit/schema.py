@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Kind = Literal["continuous", "nominal", "ignore"]
 Unit = Literal["float64", "float32", "date", "datetime", "time"]
@@ -15,6 +15,15 @@ class Combination(tuple[Hashable, ...]):
 
     def __str__(self) -> str:
         return "+".join(repr(text) if "+" in text or not text else text for text in map(str, self))
+
+
+class FileStyle(NamedTuple):
+    """How a file was written, in the terms of `read`. What it did not show is None."""
+
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,9 @@ class Attribute:
         Whether a nominal attribute's values rise. It is then tested by a threshold on their codes.
     aliases
         Pairs of another spelling that the training file had, such as ``Yes``, and its value.
+    zone
+        The time zone of the training moments, if they had one: a name, an offset such as
+        ``"+09:00"``, or ``"mixed"``. A later moment without a zone is taken to be in it.
     """
 
     name: str
@@ -49,6 +61,7 @@ class Attribute:
     parts: tuple[str, ...] = ()
     ordered: bool = False
     aliases: tuple[tuple[str, str], ...] = ()
+    zone: str | None = None
 
     @property
     def is_cut(self) -> bool:
@@ -75,9 +88,11 @@ class Schema:
         and files have. Otherwise empty.
     unknown
         What marked unknown values in the training file, beside ``?`` and an empty cell. It does
-        so in every file that is read under this schema.
+        so in every file, table and typed case that is read under this schema.
     weight
         The name of the column that held the case weights, if one did.
+    style
+        How the training file was written. Later ones are read so, unless they show otherwise.
     """
 
     attributes: tuple[Attribute, ...]
@@ -87,6 +102,7 @@ class Schema:
     originals: tuple[Attribute, ...] = ()
     unknown: tuple[str, ...] = field(default=(), compare=False)
     weight: str | None = field(default=None, compare=False)
+    style: FileStyle = field(default=FileStyle(), compare=False, repr=False)
 
     @property
     def names(self) -> tuple[str, ...]:

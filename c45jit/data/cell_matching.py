@@ -39,9 +39,6 @@ def match(column: Column, attribute: Attribute) -> Array:
     """A column as the numbers or codes of an attribute."""
     if attribute.kind == "nominal":
         column = to_coded(column)
-        if attribute.aliases:
-            value_of: dict[Hashable, str] = dict(attribute.aliases)
-            column = renamed(column, [value_of.get(bare(each), each) for each in column.values])
         if column.values == attribute.values:
             return column.codes
         return recode(column.codes, _codes_of(column, attribute.values))
@@ -68,9 +65,10 @@ def _codes_of(column: Coded, values: tuple[Hashable, ...]) -> Array:
     codes = np.fromiter(map(code_of.get, column.values, repeat(UNSEEN)), np.int32)
     if UNSEEN not in codes:
         return codes
-    loose = index_by(bare, values)
-    for i in (codes == UNSEEN).nonzero()[0].tolist():
-        codes[i] = loose.get(bare(column.values[i]), UNSEEN)
+    for key in (bare, _in_any_case):
+        loose = index_by(key, values)
+        for i in (codes == UNSEEN).nonzero()[0].tolist():
+            codes[i] = loose.get(key(column.values[i]), UNSEEN)
     known_as_text = {kind is str for kind in set(map(type, values))}
     asked_as_text = {kind is str for kind in set(map(type, column.values))}
     if len(known_as_text | asked_as_text) < 2 or not values:
@@ -126,6 +124,10 @@ def bare(value: Hashable) -> Hashable:
         return value
     text = value.strip()
     return text.lower() if text.lower() in TRUTHS else text
+
+
+def _in_any_case(value: Hashable) -> Hashable:
+    return value.strip().casefold() if isinstance(value, str) else value
 
 
 def spelled(text: str) -> Hashable:

@@ -13,6 +13,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from c45jit.data.notation import DATE_ORDERS, DECIMAL_MARKS
 from c45jit.errors import DataError, ModelFileError
 from c45jit.io.atomic_files import StrPath
 from c45jit.io.container import Arrays, read_container, write_container
@@ -21,10 +22,10 @@ from c45jit.kernels.common.dtypes import NODE, SUBSET_ENTRY
 from c45jit.kernels.rules.coverage import CONDITION
 from c45jit.rules.conditions import Conditions
 from c45jit.rules.rule_list import RuleList
-from c45jit.schema import Attribute, Combination, Kind, Schema, Unit
+from c45jit.schema import Attribute, Combination, FileStyle, Kind, Schema, Unit
 from c45jit.tree import Tree
 
-FEATURES = frozenset({"aliases", "merged", "ordered", "rules", "trees", "unknown"})
+FEATURES = frozenset({"merged", "ordered", "rules", "trees", "unknown", "zone"})
 
 # What taking apart a header of the wrong shape can raise.
 _MALFORMED = (
@@ -96,7 +97,7 @@ def _features(schema: Schema) -> list[str]:
         "merged": schema.originals,
         "unknown": schema.unknown,
         "ordered": any(each.ordered for each in columns),
-        "aliases": any(each.aliases for each in columns),
+        "zone": any(each.zone not in (None, "UTC") for each in columns),
     }
     return [feature for feature, is_used in used.items() if is_used]
 
@@ -137,7 +138,7 @@ def _encode_schema(schema: Schema) -> dict[str, Any]:
                 "unit": attribute.unit,
             }
             | ({"ordered": True} if attribute.ordered else {})
-            | ({"aliases": dict(attribute.aliases)} if attribute.aliases else {})
+            | ({"zone": attribute.zone} if attribute.zone else {})
             for attribute in schema.attributes
         ],
         "classes": _encode_values(schema.classes, schema.target),
@@ -145,6 +146,7 @@ def _encode_schema(schema: Schema) -> dict[str, Any]:
         "named": schema.named,
         "unknown": schema.unknown,
         "weight": schema.weight,
+        "style": schema.style._asdict(),
     }
 
 
@@ -176,6 +178,7 @@ def _decode_schema(entries: dict[str, Any]) -> Schema:
         _typed(entries, "named", bool),
         unknown=tuple(map(str.strip, entries.get("unknown", ()))),
         weight=None if entries.get("weight") is None else _typed(entries, "weight", str),
+        style=_decode_style(entries.get("style", {})),
     )
     if "merged" not in entries:
         return schema
@@ -191,10 +194,20 @@ def _decode_attribute(entries: dict[str, Any]) -> Attribute:
     values, ordered = _decode_values(entries, "values"), entries.get("ordered", False)
     if not isinstance(ordered, bool) or (ordered and kind != "nominal"):
         raise ValueError(f"the attribute {name!r} cannot be ordered")
-    aliases = entries.get("aliases", {})
-    if aliases and not set(aliases.values()) <= set(values):
-        raise ValueError(f"the attribute {name!r} has an alias for a value that it lacks")
-    return Attribute(name, kind, values, unit, ordered=ordered, aliases=tuple(aliases.items()))
+    zone = _typed(entries, "zone", str) if "zone" in entries else None
+    return Attribute(name, kind, values, unit, ordered=ordered, zone=zone)
+
+
+def _decode_style(entries: dict[str, Any]) -> FileStyle:
+    style = FileStyle(*map(entries.get, FileStyle._fields))
+    if not (
+        isinstance(style.header, bool | None)
+        and len((style.separator or ",").encode()) == 1
+        and style.decimal in (None, *DECIMAL_MARKS)
+        and style.date_order in (None, *DATE_ORDERS)
+    ):
+        raise ValueError("the style of the training file is not one that a file can have")
+    return style
 
 
 def _field_arrays(prefix: str, records: NDArray[Any]) -> Arrays:

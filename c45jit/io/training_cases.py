@@ -85,14 +85,7 @@ def training_cases(source: Source, request: Request, given: GivenRoles) -> Datas
 
 
 def _note_aliases(data: Dataset, aliases: dict[str, dict[str, str]]) -> None:
-    """Let the model read the spellings that were joined, and the report name them."""
-    attributes = list(data.schema.attributes)
-    for index, each in enumerate(attributes):
-        if each.name in aliases:
-            values = set(each.values)  # a value may have gone with the rows that had no label
-            pairs = sorted(pair for pair in aliases[each.name].items() if pair[1] in values)
-            attributes[index] = replace(each, aliases=tuple(pairs))
-    data.schema = replace(data.schema, attributes=tuple(attributes))
+    """Let the report name the spellings that were joined."""
     for name, found in aliases.items():
         changes = [f"{quoted(alias)} as {quoted(value)}" for alias, value in found.items()]
         data.notes += (f"In {shown(name)}, read {first_few(changes, str, 4)}.",)

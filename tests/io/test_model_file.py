@@ -17,6 +17,7 @@ from c45jit.io.container import read_container, write_container
 from c45jit.io.model_file import read_model, write_model
 from c45jit.kernels.common.dtypes import NOMINAL, SUBSET, THRESHOLD
 from c45jit.options import Options
+from c45jit.schema import FileStyle
 from helpers.hand_trees import flatten, leaf, split
 
 SCHEMA = Schema(
@@ -186,3 +187,15 @@ def test_additions_are_passed_over_unless_they_are_required(path):
 def test_an_option_of_a_later_release_is_passed_over(tmp_path):
     write_model(tmp_path / "m.c45", SCHEMA, TREE, UNPRUNED, OPTIONS | {"later": [1]})
     assert c45jit.load(tmp_path / "m.c45").options.to_dict() == OPTIONS
+
+
+def test_the_style_of_the_training_file_and_time_zones_are_kept(path):
+    style = FileStyle(True, ";", ",", "dmy")
+    moments = Attribute("x", "continuous", unit="datetime", zone="Asia/Tokyo")
+    schema = replace(SCHEMA, attributes=(moments, *SCHEMA.attributes[1:]), style=style)
+    write_model(path, schema, TREE, UNPRUNED, OPTIONS)
+    found = read_model(path)[0]
+    assert (found.style, found.attributes[0]) == (style, moments)
+    write_model(path, replace(schema, style=FileStyle(decimal="%")), TREE, UNPRUNED, OPTIONS)
+    with pytest.raises(ModelFileError, match="style"):
+        read_model(path)
