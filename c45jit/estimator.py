@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from c45jit.data import Dataset
+from c45jit.drift import Drift
 from c45jit.errors import DataError, OptionError
 from c45jit.kernels.common.dtypes import Floats
 from c45jit.model import Model
@@ -92,25 +93,33 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.array(data.schema.names, dtype=object)
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any, *, drift: Drift = "warn", n_jobs: int | None = None) -> NDArray[Any]:
         """Return each row's most probable label."""
-        return self._fitted().predict(X)
+        return self._fitted().predict(X, drift=drift, n_jobs=self._jobs(n_jobs))
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any, *, drift: Drift = "warn", n_jobs: int | None = None) -> Floats:
         """Return each row's class probabilities, with the columns in the order of `classes_`."""
-        return self._in_order(self._fitted().predict_proba(X))
+        return self._in_order(
+            self._fitted().predict_proba(X, drift=drift, n_jobs=self._jobs(n_jobs))
+        )
 
-    def predict_log_proba(self, X: Any) -> Floats:
+    def predict_log_proba(
+        self, X: Any, *, drift: Drift = "warn", n_jobs: int | None = None
+    ) -> Floats:
         """Return the natural logarithms of `predict_proba`."""
         with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+            return np.log(self.predict_proba(X, drift=drift, n_jobs=n_jobs))
 
-    def apply(self, X: Any) -> NDArray[Any]:
+    def apply(self, X: Any, *, drift: Drift = "warn", n_jobs: int | None = None) -> NDArray[Any]:
         """Return the index of the deepest node that each row reaches whole, or of its rule."""
-        return self._fitted().apply(X)
+        return self._fitted().apply(X, drift=drift, n_jobs=self._jobs(n_jobs))
 
     def _keep(self, model: Model, data: Dataset) -> None:
         self.model_ = model
+
+    def _jobs(self, given: int | None) -> int | None:
+        """As in scikit-learn, the parameter counts as it is now, not as it was in `fit`."""
+        return self.n_jobs if given is None else given
 
     def _in_order(self, shares: Floats) -> Floats:
         return shares if self._class_order is None else shares.take(self._class_order, axis=1)
@@ -145,24 +154,42 @@ class C45Classifier(_Classifier):
     __doc__ = _doc_with_options(__doc__)
     _predicts_with = "model_"
 
-    def predict(self, X: Any, *, pruned: bool = True) -> NDArray[Any]:
+    def predict(
+        self, X: Any, *, pruned: bool = True, drift: Drift = "warn", n_jobs: int | None = None
+    ) -> NDArray[Any]:
         """Return each row's most probable label, by the pruned tree or the unpruned one."""
-        return self._model().predict(X, pruned)
+        return self._model().predict(X, pruned, drift=drift, n_jobs=self._jobs(n_jobs))
 
-    def predict_proba(self, X: Any, *, pruned: bool = True) -> Floats:
+    def predict_proba(
+        self, X: Any, *, pruned: bool = True, drift: Drift = "warn", n_jobs: int | None = None
+    ) -> Floats:
         """Return each row's class probabilities, with the columns in the order of `classes_`."""
-        return self._in_order(self._model().predict_proba(X, pruned))
+        return self._in_order(
+            self._model().predict_proba(X, pruned, drift=drift, n_jobs=self._jobs(n_jobs))
+        )
 
-    def apply(self, X: Any, *, pruned: bool = True) -> NDArray[Any]:
+    def apply(
+        self, X: Any, *, pruned: bool = True, drift: Drift = "warn", n_jobs: int | None = None
+    ) -> NDArray[Any]:
         """Return the index in the tree of the deepest node that each row reaches whole."""
-        return self._model().apply(X, pruned)
+        return self._model().apply(X, pruned, drift=drift, n_jobs=self._jobs(n_jobs))
 
-    def decision_path(self, X: Any, *, pruned: bool = True, weighted: bool = False) -> "csr_matrix":
+    def decision_path(
+        self,
+        X: Any,
+        *,
+        pruned: bool = True,
+        weighted: bool = False,
+        drift: Drift = "warn",
+        n_jobs: int | None = None,
+    ) -> "csr_matrix":
         """Return a sparse matrix with a 1 for each row and each node that it passes.
 
         If `weighted`, the entries are the parts of a row that its unknown values send to each node.
         """
-        return self._model().decision_path(X, pruned, weighted=weighted)
+        return self._model().decision_path(
+            X, pruned, weighted=weighted, drift=drift, n_jobs=self._jobs(n_jobs)
+        )
 
     def get_depth(self) -> int:
         """Return the most tests that lie above a leaf of the pruned tree."""

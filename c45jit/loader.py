@@ -27,13 +27,13 @@ def load(path: StrPath) -> "Model | RuleSet":
     path = os.path.expanduser(path)
     if path.lower().endswith(TREE_SUFFIXES) and not is_container(path):
         return _load_classic(path)
-    schema, *parts, recorded = read_model(path)
+    schema, parts, recorded, profile = read_model(path)
     options = _known_options(recorded, path)
     if len(parts) == 2:
-        return Model(schema, parts[0], parts[1], options)
+        return Model(schema, parts[0], parts[1], options, profile)
     from c45jit.rule_set import RuleSet
 
-    return RuleSet(schema, parts[0], options)
+    return RuleSet(schema, parts[0], options, profile)
 
 
 def load_model(path: StrPath) -> Model:
@@ -62,6 +62,8 @@ def _known_options(options: dict[str, Any], path: StrPath) -> Options:
     """A later release may record more options. If one matters, `requires` has refused the file."""
     try:
         known = {name: value for name, value in options.items() if name in DEFAULTS}
+        # The thread count suited the machine that trained it.
+        known.pop("n_jobs", None)
         return Options(**_BEFORE_THE_OPTION | known)
     except (TypeError, OptionError) as error:
         raise ModelFileError(

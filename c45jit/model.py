@@ -8,8 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from c45jit._util.threads import using_threads
+from c45jit.data.profile import Profile
+from c45jit.drift import Drift
 from c45jit.kernels.common.dtypes import FloatGrid, Floats, Longs
-from c45jit.model_base import BaseModel
+from c45jit.kernels.common.tolerance import leeway
+from c45jit.model_base import Answers, BaseModel
 from c45jit.options import Options
 from c45jit.prediction import Predictor
 from c45jit.schema import Schema
@@ -35,13 +39,15 @@ class Model(BaseModel):
 
     A Model is immutable and picklable, and many threads may call it at once. Its methods take a
     Dataset, an array, or a pandas, polars or Arrow table. Named columns are matched by name.
-    With ``pruned=False`` they use the unpruned tree.
+    With ``pruned=False`` they use the unpruned tree. `n_jobs` is the number of threads, and `drift`
+    says whether to "warn", "stop" or "ignore" if the rows are unlike the training cases.
     """
 
     schema: Schema
     tree: Tree
     unpruned: Tree
     options: Options
+    profile: Profile | None = None
     _end_noun = "leaf"
 
     def __repr__(self) -> str:
@@ -62,25 +68,35 @@ class Model(BaseModel):
 
         return gain_shares(self.predictor())
 
-    def predict(self, X: Any, pruned: bool = True) -> NDArray[Any]:
+    def predict(
+        self, X: Any, pruned: bool = True, *, drift: Drift = "warn", n_jobs: int | None = None
+    ) -> NDArray[Any]:
         """Each row's most probable label; the first on ties."""
-        return self.predictor(pruned).labels(X, None if self._are_indices else self.classes)
+        rows = self.chosen(pruned).open(X, drift, n_jobs)
+        return self.predictor(pruned).labels(rows, None if self._are_indices else self.classes)
 
-    def predict_indices(self, X: Any, pruned: bool = True) -> Longs:
+    def predict_indices(
+        self, X: Any, pruned: bool = True, *, drift: Drift = "warn", n_jobs: int | None = None
+    ) -> Longs:
         """As `predict`, but as indices into `classes`."""
-        return self.predictor(pruned).labels(X)
+        return self.predictor(pruned).labels(self.chosen(pruned).open(X, drift, n_jobs))
 
-    def predict_proba(self, X: Any, pruned: bool = True) -> FloatGrid:
+    def predict_proba(
+        self, X: Any, pruned: bool = True, *, drift: Drift = "warn", n_jobs: int | None = None
+    ) -> FloatGrid:
         """The probability of each class for each row."""
         predictor = self.predictor(pruned)
-        return predictor.blend(X, predictor.proba)
+        return predictor.blend(self.chosen(pruned).open(X, drift, n_jobs), predictor.proba)
 
-    def predict_intervals(self, X: Any, pruned: bool = True) -> "Intervals":
+    def predict_intervals(
+        self, X: Any, pruned: bool = True, *, drift: Drift = "warn", n_jobs: int | None = None
+    ) -> "Intervals":
         """What `ask` answers for each row: ``certainty``, ``low`` and ``high``, by row and class.
 
         Unlike `predict_proba`, it honours soft thresholds.
         """
-        return self.chosen(pruned).consultant.intervals(X)
+        model = self.chosen(pruned)
+        return model.consultant.intervals(model.open(X, drift, n_jobs))
 
     def ask(self, case: Any, pruned: bool = True) -> "list[Decision]":
         """Rank the classes for one case, each with its certainty and an interval around that.
@@ -99,17 +115,28 @@ class Model(BaseModel):
 
         return self.chosen(pruned).consultant.ask(read_case(case, self.schema).get)
 
-    def apply(self, X: Any, pruned: bool = True) -> Longs:
+    def apply(
+        self, X: Any, pruned: bool = True, *, drift: Drift = "warn", n_jobs: int | None = None
+    ) -> Longs:
         """The index of the deepest stored node that each row reaches whole."""
-        return self.predictor(pruned).nodes(X)
+        return self.predictor(pruned).nodes(self.chosen(pruned).open(X, drift, n_jobs))
 
-    def decision_path(self, X: Any, pruned: bool = True, *, weighted: bool = False) -> "csr_matrix":
+    def decision_path(
+        self,
+        X: Any,
+        pruned: bool = True,
+        *,
+        weighted: bool = False,
+        drift: Drift = "warn",
+        n_jobs: int | None = None,
+    ) -> "csr_matrix":
         """A sparse matrix with a 1 for each row and each stored node that it passes.
 
         A row with an unknown value can pass nodes on several branches. If `weighted`, the entries
         are the parts of it that reach them.
         """
-        return self.chosen(pruned)._explainer.tracer.matrix(X, weighted)
+        model = self.chosen(pruned)
+        return model._explainer.tracer.matrix(model.open(X, drift, n_jobs), weighted)
 
     def rules(
         self,
@@ -140,11 +167,12 @@ class Model(BaseModel):
         if confidence is not None:
             options = replace(options, confidence=confidence)
         sample = sample_under(self.schema, data, options)
-        if simplify:
-            rules = simplified_rules(self.unpruned, sample, options, redundancy)
-        else:
-            rules = leaf_rules(self.tree, sample, options)
-        return RuleSet(self.schema, rules, options)
+        with using_threads(options.n_jobs):
+            if simplify:
+                rules = simplified_rules(self.unpruned, sample, options, redundancy)
+            else:
+                rules = leaf_rules(self.tree, sample, options)
+        return RuleSet(self.schema, rules, options, self.profile)
 
     def to_dict(self, pruned: bool = True) -> dict[str, Any]:
         """The tree as nested dictionaries, with a child for every branch."""
@@ -222,7 +250,9 @@ class Model(BaseModel):
         """Write one file that `c45jit.load` opens. An earlier file survives any failure."""
         from c45jit.io.model_file import write_model
 
-        write_model(path, self.schema, self.tree, self.unpruned, self.options.to_dict())
+        write_model(
+            path, self.schema, self.tree, self.unpruned, self.options.to_dict(), self.profile
+        )
 
     def save_classic(self, stem: str | os.PathLike[str]) -> None:
         """Write STEM.tree and STEM.unpruned in Release 8's layout, to go with STEM.names.
@@ -238,6 +268,24 @@ class Model(BaseModel):
         """Internal: what sends rows down one of the trees."""
         return self._predictor if pruned else self._unpruned_model._predictor
 
+    def answers(self, cases: "Dataset", proba: bool) -> Answers:
+        """Internal: one walk serves all three, but for the rows that do not reach a leaf whole."""
+        predictor = self._predictor
+        ends = predictor.nodes(cases)
+        labels = self._leaf_labels.take(ends)
+        shares = predictor.proba.take(ends, axis=0) if proba else None
+        if len(parted := (labels < 0).nonzero()[0]):
+            blended = predictor.blend(cases.take(parted), predictor.proba)
+            labels[parted] = _first_greatest(blended)
+            if shares is not None:
+                shares[parted] = blended
+        return Answers(labels, shares, ends)
+
+    @cached_property
+    def _leaf_labels(self) -> Longs:
+        """By node: the label of a row that ends there, or -1 for a test."""
+        return np.where(self.tree.is_leaf, _first_greatest(self._predictor.proba), -1)
+
     def as_tree(self, need: str) -> "Model":
         """Internal: itself."""
         return self
@@ -251,18 +299,18 @@ class Model(BaseModel):
         """Internal: what answers with intervals."""
         from c45jit.prediction.intervals import Consultant
 
-        return Consultant(self.tree, self.schema, self.options.n_jobs)
+        return Consultant(self.tree, self.schema)
 
     @cached_property
     def _explainer(self) -> "Explainer":
         from c45jit.display.explainer import Explainer
 
         is_pruned = self.tree is not self.unpruned
-        return Explainer(self.tree, self.schema, is_pruned, self.options.n_jobs)
+        return Explainer(self.tree, self.schema, is_pruned)
 
     @cached_property
     def _predictor(self) -> Predictor:
-        return Predictor(self.tree, self.schema, self.options.n_jobs)
+        return Predictor(self.tree, self.schema)
 
     @cached_property
     def _unpruned_model(self) -> "Model":
@@ -273,3 +321,9 @@ class Model(BaseModel):
         """Whether the labels are 0, 1, …, which spares `predict` a pass."""
         indices = tuple(range(len(self.classes)))
         return self.classes.dtype == np.int64 and self.schema.classes == indices
+
+
+def _first_greatest(shares: FloatGrid) -> Longs:
+    """Each row's most probable class, with the kernels' tolerance for ties."""
+    greatest = shares.max(axis=1, keepdims=True)
+    return (shares >= greatest - leeway(greatest)).argmax(axis=1)  # type: ignore[no-any-return]

@@ -3,14 +3,20 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
+from c45jit.data import Dataset
+from c45jit.data.profile import Profile
+from c45jit.data.table import open_table
+from c45jit.drift import Drift, Norms, check_drift_option
 from c45jit.errors import OptionError
 from c45jit.kernels.common.dtypes import FloatGrid, Longs
 from c45jit.options import Options
 from c45jit.prediction.labels import label_array
+from c45jit.prediction.rows import Rows
 from c45jit.schema import Schema
 
 if TYPE_CHECKING:
@@ -19,17 +25,28 @@ if TYPE_CHECKING:
     from c45jit.model import Model
 
 
+class Answers(NamedTuple):
+    """For each row: its class's index, its probabilities if wanted, and its leaf or rule."""
+
+    labels: Longs
+    proba: FloatGrid | None
+    ends: Longs
+
+
 class BaseModel(ABC):
-    """The base of `Model` and `RuleSet`, which are frozen dataclasses with these two fields."""
+    """The base of `Model` and `RuleSet`, which are frozen dataclasses with these three fields."""
 
     schema: Schema
     options: Options
+    profile: Profile | None
     _noun: str  # for messages
     _end_noun: str  # what a row ends at
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Without its caches, and with plugins by name, so that it unpickles where they are absent.
-        bare = replace(self, options=self.options.by_name())  # type: ignore[type-var]
+        # The thread count suited the machine that trained it.
+        options = replace(self.options.by_name(), n_jobs=None)
+        bare = replace(self, options=options)  # type: ignore[type-var]
         return type(self), tuple(vars(bare).values())
 
     def __str__(self) -> str:
@@ -41,13 +58,23 @@ class BaseModel(ABC):
         return label_array(self.schema.classes)
 
     @abstractmethod
-    def predict(self, X: Any) -> NDArray[Any]: ...
+    def predict(
+        self, X: Any, *, drift: Drift = "warn", n_jobs: int | None = None
+    ) -> NDArray[Any]: ...
     @abstractmethod
-    def predict_indices(self, X: Any) -> Longs: ...
+    def predict_indices(
+        self, X: Any, *, drift: Drift = "warn", n_jobs: int | None = None
+    ) -> Longs: ...
     @abstractmethod
-    def predict_proba(self, X: Any) -> FloatGrid: ...
+    def predict_proba(
+        self, X: Any, *, drift: Drift = "warn", n_jobs: int | None = None
+    ) -> FloatGrid: ...
     @abstractmethod
-    def apply(self, X: Any) -> Longs: ...
+    def apply(self, X: Any, *, drift: Drift = "warn", n_jobs: int | None = None) -> Longs: ...
+    @abstractmethod
+    def answers(self, cases: Dataset, proba: bool) -> Answers:
+        """Internal: all that scoring reports of each row, from one pass."""
+
     @abstractmethod
     def to_text(self) -> str: ...
     @abstractmethod
@@ -109,9 +136,21 @@ class BaseModel(ABC):
 
         return export(self.chosen(pruned)._describe(), kind, table, key, dialect, readable, float32)
 
-    def ends(self, X: Any) -> Longs:
-        """Internal: where each row ends, as scoring reports it."""
-        return self.apply(X)
+    def open(self, X: Any, drift: Drift, n_jobs: int | None) -> Rows:
+        """Internal: a table matched to the schema and checked for drift, for `predictor`."""
+        check_drift_option(drift)
+        if n_jobs is not None and not (type(n_jobs) is int and n_jobs):
+            Options(n_jobs=n_jobs)  # refuses a bad one in the same words as `train`
+        table = X if isinstance(X, np.ndarray | Dataset) else open_table(X)
+        rows: Rows = self.predictor().reader.open(table)
+        rows.n_jobs = n_jobs or self.options.n_jobs
+        self.norms.check(rows, table, drift)
+        return rows
+
+    @cached_property
+    def norms(self) -> Norms:
+        """Internal: what the tested attributes were like in training."""
+        return Norms(self.schema, self.profile, self.predictor().tested)
 
     def as_tree(self, need: str) -> "Model":
         """Internal: itself, if it is a single tree. Otherwise an error says what it lacks."""

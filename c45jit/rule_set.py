@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from c45jit.data import Dataset
+from c45jit.data.profile import Profile
 from c45jit.display import rule_text as render
+from c45jit.drift import Drift
 from c45jit.kernels.common.dtypes import TOLERANCE, FloatGrid, Longs
 from c45jit.kernels.rules.coverage import Lists
-from c45jit.model_base import BaseModel
+from c45jit.model_base import Answers, BaseModel
 from c45jit.options import Options
 from c45jit.rules.first_match import RuleMatcher
 from c45jit.rules.rule_list import RuleList
@@ -36,6 +39,7 @@ class RuleSet(BaseModel):
     schema: Schema
     rules: RuleList
     options: Options
+    profile: Profile | None = None
     _noun, _end_noun = "rule set", "rule"
 
     def __len__(self) -> int:
@@ -52,24 +56,26 @@ class RuleSet(BaseModel):
         """The label of the rows that meet no rule."""
         return self.schema.classes[self.rules.labels[-1]]
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any, *, drift: Drift = "warn", n_jobs: int | None = None) -> NDArray[Any]:
         """Each row's label: that of the first rule that it meets, or else the default."""
-        return self._outcomes.take(self.apply(X))
+        return self._outcomes.take(self.apply(X, drift=drift, n_jobs=n_jobs))
 
-    def predict_indices(self, X: Any) -> Longs:
+    def predict_indices(self, X: Any, *, drift: Drift = "warn", n_jobs: int | None = None) -> Longs:
         """As `predict`, but as indices into `classes`."""
-        return self.rules.labels.astype(np.int64).take(self.apply(X))
+        return self.rules.labels.astype(np.int64).take(self.apply(X, drift=drift, n_jobs=n_jobs))
 
-    def predict_proba(self, X: Any) -> FloatGrid:
+    def predict_proba(
+        self, X: Any, *, drift: Drift = "warn", n_jobs: int | None = None
+    ) -> FloatGrid:
         """For each row, the class shares among the training cases that the same rule decides.
 
         The rule's own class counts one case more, and is raised above any that would outweigh it.
         """
-        return self._proba.take(self.apply(X), axis=0)
+        return self._proba.take(self.apply(X, drift=drift, n_jobs=n_jobs), axis=0)
 
-    def apply(self, X: Any) -> Longs:
+    def apply(self, X: Any, *, drift: Drift = "warn", n_jobs: int | None = None) -> Longs:
         """The index of the rule that decides each row; ``len(self)`` for the default."""
-        return self._matcher.deciders(X)
+        return self._matcher.deciders(self.open(X, drift, n_jobs))
 
     def table(self) -> "pl.DataFrame":
         """A row for each rule, as it does on the training cases whatever comes before it.
@@ -113,15 +119,20 @@ class RuleSet(BaseModel):
         """Write one file that `c45jit.load` opens. An earlier file survives any failure."""
         from c45jit.io.model_file import write_rules
 
-        write_rules(path, self.schema, self.rules, self.options.to_dict())
+        write_rules(path, self.schema, self.rules, self.options.to_dict(), self.profile)
 
     def predictor(self) -> RuleMatcher:
         """Internal: what puts the rules to rows."""
         return self._matcher
 
-    def ends(self, X: Any) -> Longs:
+    def answers(self, cases: Dataset, proba: bool) -> Answers:
         """Internal: rules are printed with numbers from 1, which leaves 0 for the default."""
-        return (self.apply(X) + 1) % (len(self) + 1)
+        deciders = self._matcher.deciders(cases)
+        return Answers(
+            self.rules.labels.astype(np.int64).take(deciders),
+            self._proba.take(deciders, axis=0) if proba else None,
+            (deciders + 1) % (len(self) + 1),
+        )
 
     def _explain(self, row: Any) -> "RuleExplanation":
         return self._explainer.explain(row)
@@ -140,7 +151,7 @@ class RuleSet(BaseModel):
     @cached_property
     def _matcher(self) -> RuleMatcher:
         terms = Lists(starts=self.rules.starts, items=self.rules.terms)
-        return RuleMatcher(self.rules.conditions, terms, self.schema, self.options.n_jobs)
+        return RuleMatcher(self.rules.conditions, terms, self.schema)
 
     @cached_property
     def _outcomes(self) -> NDArray[Any]:

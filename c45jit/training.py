@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from c45jit import plugins
+from c45jit._util.threads import using_threads
 from c45jit.criteria import Criterion
 from c45jit.data import Dataset
+from c45jit.data.profile import Profile
 from c45jit.data.sample import Sample
 from c45jit.errors import DataError, OptionError, PluginError
 from c45jit.growth import grow
@@ -49,9 +51,11 @@ def train(data: Dataset, **options: Any) -> Model:
         )
     check_option_names(options)
     trainer = Trainer(Options(**options))
-    trials, best = trainer.run_trials(Sample.of(data, trainer.options))
+    sample = Sample.of(data, trainer.options)
+    with using_threads(trainer.options.n_jobs):
+        trials, best = trainer.run_trials(sample)
     _warn_of_one_class(trials[best].model)
-    return trials[best].model
+    return replace(trials[best].model, profile=Profile.of(sample))
 
 
 def _warn_of_one_class(model: Model) -> None:
@@ -100,7 +104,7 @@ class Trainer:
             from c45jit.prediction.soft_thresholds import soften
 
             model, rounds = trials[best]
-            soft = soften(model.tree, sample.data, options.n_jobs)
+            soft = soften(model.tree, sample.data)
             trials[best] = Trial(replace(model, tree=soft), rounds)
         return trials, best
 

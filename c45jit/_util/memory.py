@@ -1,13 +1,33 @@
-"""Scratch arrays whose use is not known beforehand."""
+"""How much memory the process may take, and scratch arrays of unknown use."""
 
+import math
 import mmap
+import os
+import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 _LARGE = 1 << 20
+# Where a container shows its limit, under each version of Linux's control groups.
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def memory_limits() -> tuple[float, float]:
+    """The bytes that the machine or container has, and those that ``ulimit -v`` allows."""
+    if sys.platform == "win32":  # it refuses an allocation that it cannot back
+        return math.inf, math.inf
+    import resource
+
+    sizes = [os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            sizes.append(int(Path(path).read_text()))
+    addresses = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return min(sizes), math.inf if addresses == resource.RLIM_INFINITY else addresses
 
 
 def enlarged(array: NDArray[Any], wanted: int, axis: int = 0) -> NDArray[Any]:

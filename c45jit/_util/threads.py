@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from itertools import islice
 from threading import Event, Lock
@@ -12,10 +12,22 @@ import numba
 
 Piece = TypeVar("Piece")
 _failure: ContextVar[Event | None] = ContextVar("failure", default=None)
+_n_jobs: ContextVar[int | None] = ContextVar("n_jobs", default=None)
 
 
-def thread_count(n_jobs: int | None) -> int:
+@contextmanager
+def using_threads(n_jobs: int | None) -> Iterator[None]:
+    """Make `n_jobs`, if there is one, the default for all the work inside the block."""
+    token = _n_jobs.set(n_jobs or _n_jobs.get())
+    try:
+        yield
+    finally:
+        _n_jobs.reset(token)
+
+
+def thread_count(n_jobs: int | None = None) -> int:
     """The number of threads that `n_jobs` stands for."""
+    n_jobs = n_jobs or _n_jobs.get()
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
     available: int = numba.config.NUMBA_NUM_THREADS

@@ -7,11 +7,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from c45jit._util.threads import using_threads
 from c45jit.data import Dataset
 from c45jit.data.columns import Array
 from c45jit.data.model_cases import unlabelled_cases
+from c45jit.data.table import open_table
+from c45jit.drift import Drift, check_drift_option
 from c45jit.errors import OptionError
 from c45jit.model_base import BaseModel
+from c45jit.options import Options
 
 LABEL_COLUMN = "prediction"
 
@@ -28,8 +32,17 @@ class AnswerColumns:
     """
 
     def __init__(
-        self, model: BaseModel, proba: bool, intervals: bool, leaf: bool, pruned: bool
+        self,
+        model: BaseModel,
+        proba: bool,
+        intervals: bool,
+        leaf: bool,
+        pruned: bool,
+        drift: Drift,
+        n_jobs: int | None,
     ) -> None:
+        check_drift_option(drift)
+        self.drift, self._n_jobs = drift, Options(n_jobs=n_jobs).n_jobs
         self.model, self._proba, self._leaf = model.chosen(pruned), proba, leaf
         self._asked = self.model.as_tree("intervals") if intervals else None
         self.needed: list[int] = self.model.predictor().tested
@@ -60,17 +73,31 @@ class AnswerColumns:
                 f'The input has a column "{name}", as the answers do. Rename it or leave it out.'
             )
 
+    @property
+    def n_jobs(self) -> int | None:
+        """The threads that were asked for, or else the model's."""
+        return self._n_jobs or self.model.options.n_jobs
+
     def answers(self, table: Any) -> list[Array]:
+        """The answers for a table, which is checked for drift."""
+        table = open_table(table)
+        cases = self.cases(table)
+        self.model.norms.check(self.model.predictor().reader.open(cases), table, self.drift)
+        return self.answers_to(cases)
+
+    def cases(self, table: Any) -> Dataset:
+        """The table's text as codes, so that the check and all the answers share that work."""
+        return unlabelled_cases(table, self.model.schema, self.needed)
+
+    def answers_to(self, cases: Dataset) -> list[Array]:
         """An array for each of `names`. The first holds indices into the classes."""
-        model, cases = self.model, self._as_cases(table)
-        columns: list[Array] = [model.predict_indices(cases)]
-        if self._proba:
-            columns += list(model.predict_proba(cases).T)
-        if self._asked:
-            columns += [each for part in self._asked.predict_intervals(cases) for each in part.T]
-        if self._leaf:
-            columns.append(model.ends(cases))
-        return columns
+        if len(self.names) == 1:
+            return [self.model.predict_indices(cases, drift="ignore", n_jobs=self.n_jobs)]
+        with using_threads(self.n_jobs):
+            labels, proba, ends = self.model.answers(cases, self._proba)
+            intervals = self._asked.consultant.intervals(cases) if self._asked else ()
+        grids = [*intervals] if proba is None else [proba, *intervals]
+        return [labels, *(column for grid in grids for column in grid.T), *[ends] * self._leaf]
 
     def no_answers(self) -> list[Array]:
         """The answers for no rows, which show their types."""
@@ -82,10 +109,3 @@ class AnswerColumns:
         """The answers as a polars frame."""
         columns = [self.labels.gather(answers[0]), *answers[1:]]
         return pl.DataFrame(dict(zip(self.names, columns, strict=True)))
-
-    def _as_cases(self, table: Any) -> Dataset:
-        """The table's text as codes, so that several kinds of answer share that work."""
-        if isinstance(table, Dataset):
-            return table
-        schema, sources = self.model.schema.unmerged, self.model.schema.sources(self.needed)
-        return unlabelled_cases(table, schema, sources)

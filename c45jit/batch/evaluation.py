@@ -97,7 +97,9 @@ def count_unseen(cases: Dataset) -> dict[str, int]:
     return {name: count for name, count in counts.items() if count}
 
 
-def evaluate(model: BaseModel, data: Any, pruned: bool = True) -> Evaluation:
+def evaluate(
+    model: BaseModel, data: Any, pruned: bool = True, *, n_jobs: int | None = None
+) -> Evaluation:
     """Classify labelled cases, and tally the results.
 
     Parameters
@@ -109,6 +111,8 @@ def evaluate(model: BaseModel, data: Any, pruned: bool = True) -> Evaluation:
         the model's classes by meaning. The weight column of training counts if it is there.
     pruned
         Whether to use the pruned tree.
+    n_jobs
+        The number of threads.
     """
     model = as_model(model)
     data = _as_cases(data, model.schema)
@@ -122,7 +126,7 @@ def evaluate(model: BaseModel, data: Any, pruned: bool = True) -> Evaluation:
     indices[new] = len(known) + np.arange(len(new))
     classes = (*known, *(labels[index] for index in new))
     row_starts = indices * len(classes)
-    cells = row_starts[data.labels] + model.chosen(pruned).predict_indices(data)
+    cells = row_starts[data.labels] + model.chosen(pruned).predict_indices(data, n_jobs=n_jobs)
     if len(classes) ** 2 <= len(cells):
         pairs = np.arange(len(classes) ** 2)
     else:

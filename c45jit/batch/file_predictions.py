@@ -3,21 +3,24 @@
 import os
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import IO, Any
 
 import polars as pl
 
+from c45jit._util.threads import using_threads
 from c45jit.batch.answer_columns import AnswerColumns
 from c45jit.batch.evaluation import count_unseen
-from c45jit.batch.writers import CsvWriter, write_parquet
+from c45jit.batch.outputs import Destination
+from c45jit.batch.writers import CsvWriter, write_columnar, write_json_lines
 from c45jit.data import Dataset
 from c45jit.data.column_roles import Selection, find_columns
 from c45jit.data.columns import Array
 from c45jit.data.notation import tidy_cell
-from c45jit.errors import DataError, OptionError
-from c45jit.io.atomic_files import File, StrPath, atomic_write
+from c45jit.drift import Drift, DriftTally, act_on
+from c45jit.errors import DataError
+from c45jit.io.atomic_files import File, StrPath
 from c45jit.io.output_checks import check_output
 from c45jit.io.reader import name_of, open_source
 from c45jit.io.schema_reader import SchemaReader
@@ -29,8 +32,6 @@ from c45jit.model_base import BaseModel
 _CELLS_AT_ONCE = 2**21
 _GROUP_ROWS = 2**18
 _FEW_CLASSES = 100
-_PARQUET_SUFFIXES = (".parquet", ".pq")
-_UNWRITTEN_SUFFIXES = (".xlsx", ".xls", ".ods", ".arff", ".json", ".gz", ".zip")
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,15 @@ class PredictionReport:
         The cells of CSV output that were given a ``'`` to keep them text.
     encoding
         The input's encoding, if it was text.
+    drift
+        A sentence on each tested column that is not as it was in training.
     """
 
     n_rows: int
     unseen: dict[str, int]
     n_escaped: int
     encoding: str | None
+    drift: tuple[str, ...]
 
 
 def predict_file(
@@ -66,6 +70,8 @@ def predict_file(
     keep: Selection = None,
     raw: bool = False,
     pruned: bool = True,
+    drift: Drift = "stop",
+    n_jobs: int | None = None,
     target: Hashable = None,
     format: str | None = None,
     **reading: Any,
@@ -79,8 +85,8 @@ def predict_file(
     data
         Anything that `c45jit.read` takes. Only the columns that are tested or kept are read.
     output
-        A file, which appears whole or not at all, or a binary stream. It is Parquet if its name
-        ends in .parquet, tab-separated for .tsv, and otherwise CSV.
+        A file, which appears whole or not at all, in the format that its name says: .csv, .tsv or
+        .jsonl, which may be compressed, or .parquet or .arrow. A binary stream takes CSV.
     proba
         Add ``proba_CLASS`` for each class.
     intervals
@@ -94,35 +100,50 @@ def predict_file(
         Leave alone the text in CSV output that a spreadsheet would run as a formula.
     pruned
         Whether to use the pruned tree.
+    drift
+        What to do if a tested column is mostly unknown or unseen, though it seldom was in training:
+        "stop" and write nothing, or "warn". Lesser changes warn. "ignore" checks nothing.
+    n_jobs
+        The number of threads, apart from polars's own.
     target
         The column of labels or ids to pass over, where columns are matched by position.
     format, **reading
         The keywords of `c45jit.read` that say how cells are read, such as `encoding`.
     """
-    path = os.path.expanduser(output) if isinstance(output, str | os.PathLike) else ""
-    suffix = os.path.splitext(path)[1].lower()
-    if suffix in _UNWRITTEN_SUFFIXES:
-        raise OptionError(f"Predictions cannot be written as {suffix}. Use .csv, .tsv or .parquet.")
-    check_output(path or output, data, model if isinstance(model, str | os.PathLike) else None)
-    loaded = as_model(model)
-    wanted = AnswerColumns(loaded, proba, intervals, leaf, pruned)
+    check_output(output, data, model if isinstance(model, str | os.PathLike) else None)
+    destination, loaded = Destination(output), as_model(model)
+    wanted = AnswerColumns(loaded, proba, intervals, leaf, pruned, drift, n_jobs)
     request = Request(name_of(data), loaded.schema.unmerged, target, streaming=True, **reading)
-    n_escaped = 0
-    with open_source(data, request, format) as source:
+    with using_threads(wanted.n_jobs), open_source(data, request, format) as source:
         file_pass = _FilePass(source, request, wanted, keep)
-        opened: Any = atomic_write(path) if path else nullcontext(output)
-        with opened as file:
-            if suffix in _PARQUET_SUFFIXES:
-                group_rows = min(file_pass.rows_at_once, _GROUP_ROWS)
-                write_parquet(file, file_pass.schema, file_pass.frames(), group_rows)
-            else:
-                writer = CsvWriter(file, "\t" if suffix == ".tsv" else ",", raw=raw)
-                if len(file_pass.schema) == 1 and len(wanted.labels) <= _FEW_CLASSES:
-                    writer.write_labels(wanted.labels, file_pass.label_indices())
-                else:
-                    writer.write(file_pass.schema, file_pass.frames())
-                n_escaped = writer.n_escaped
-    return PredictionReport(file_pass.n_rows, dict(file_pass.unseen), n_escaped, source.encoding)
+        # Drift is judged on the whole input, of which a sorted one's first rows are no fair sample.
+        with destination.opened(holds_back=drift == "stop") as file:
+            n_escaped = _write(file, destination, file_pass, raw)
+            changes = file_pass.tally.changes()
+            act_on(changes, drift, f"{request.name}: ")
+    texts = tuple(change.text for change in changes)
+    return PredictionReport(
+        file_pass.n_rows, dict(file_pass.unseen), n_escaped, source.encoding, texts
+    )
+
+
+def _write(file: IO[bytes], destination: Destination, file_pass: "_FilePass", raw: bool) -> int:
+    """Write all the answers, and return the number of cells that were escaped."""
+    format, schema, labels = destination.format, file_pass.schema, file_pass.wanted.labels
+    if format in ("parquet", "ipc"):
+        group_rows = min(file_pass.rows_at_once, _GROUP_ROWS)
+        write_columnar(file, format, schema, file_pass.frames(), group_rows)
+        return 0
+    if format == "jsonl":
+        write_json_lines(file, file_pass.frames())
+        return 0
+    separator = "\t" if format == "tsv" else ","
+    writer = CsvWriter(file, separator, raw=raw, is_terminal=destination.is_terminal)
+    if len(schema) == 1 and len(labels) <= _FEW_CLASSES:
+        writer.write_labels(labels, file_pass.label_indices())
+    else:
+        writer.write(schema, file_pass.frames())
+    return writer.n_escaped
 
 
 class _FilePass:
@@ -131,7 +152,7 @@ class _FilePass:
     def __init__(
         self, source: Source, request: Request, wanted: AnswerColumns, keep: Selection
     ) -> None:
-        self._source, self._wanted = source, wanted
+        self._source, self.wanted = source, wanted
         schema = wanted.model.schema
         self._reader = SchemaReader(source, request, schema, wanted.needed, labelled=False)
         names = names_of(source, request)
@@ -147,15 +168,16 @@ class _FilePass:
         self.rows_at_once = max(1, _CELLS_AT_ONCE // len(self.schema))
         self.n_rows = 0
         self.unseen: Counter[str] = Counter()
+        self.tally = DriftTally(wanted.model.norms)
 
     def label_indices(self) -> Iterator[Array]:
-        return (self._wanted.answers(cases)[0] for cases, _ in self._batches())
+        return (self.wanted.answers_to(cases)[0] for cases, _ in self._batches())
 
     def frames(self) -> Iterator[pl.DataFrame]:
         for cases, kept in self._batches():
             for start in range(0, len(cases), self.rows_at_once):
                 rows = slice(start, min(start + self.rows_at_once, len(cases)))
-                answers = self._wanted.frame(self._wanted.answers(_sliced(cases, rows)))
+                answers = self.wanted.frame(self.wanted.answers_to(_sliced(cases, rows)))
                 yield pl.DataFrame([*(column[rows] for column in kept), *answers])
 
     def _batches(self) -> Iterator[tuple[Dataset, list[pl.Series]]]:
@@ -163,6 +185,10 @@ class _FilePass:
             cases = self._reader.convert(batch)
             self.n_rows += len(cases)
             self.unseen.update(count_unseen(cases))
+            cases = self.wanted.cases(cases)
+            if self.wanted.drift != "ignore":
+                rows = self.wanted.model.predictor().reader.open(cases)
+                self.tally.add(rows, partial(self._reader.as_given, batch))
             yield cases, list(map(self._as_written, self._kept_names, batch.kept))
 
     def _as_written(self, name: str, cells: Sequence[Any] | pl.Series) -> pl.Series:

@@ -8,6 +8,7 @@ from c45jit.batch.answer_columns import LABEL_COLUMN, AnswerColumns
 from c45jit.data.column_matching import locate
 from c45jit.data.columns import Array
 from c45jit.data.table import is_a, open_table
+from c45jit.drift import Drift
 from c45jit.errors import OptionError
 from c45jit.loader import as_model
 from c45jit.model_base import BaseModel
@@ -23,6 +24,8 @@ def predict_frame(
     intervals: bool = False,
     leaf: bool = False,
     pruned: bool = True,
+    drift: Drift = "warn",
+    n_jobs: int | None = None,
 ) -> Frame:
     """Return a frame of the same kind, with the answers as more columns.
 
@@ -31,18 +34,21 @@ def predict_frame(
     model
         A model, a rule set or a fitted estimator.
     frame
-        A polars DataFrame or LazyFrame, a pandas or Dask DataFrame, or an Arrow Table or
-        RecordBatch. A lazy one stays lazy, and is scored a batch or a partition at a time.
-    proba, intervals, leaf, pruned
+        A polars DataFrame or LazyFrame, a pandas or Dask DataFrame, or an Arrow Table, RecordBatch
+        or RecordBatchReader. A lazy one stays lazy, and is scored a batch or a partition at a time.
+        Any other Arrow stream, such as a DuckDB result, gives a polars DataFrame.
+    proba, intervals, leaf, pruned, drift, n_jobs
         As for `predict_file`.
     """
-    wanted = AnswerColumns(as_model(model), proba, intervals, leaf, pruned)
+    wanted = AnswerColumns(as_model(model), proba, intervals, leaf, pruned, drift, n_jobs)
     for library, kind, add_answers in _KINDS:
         if is_a(frame, library, kind):
             return add_answers(frame, wanted)  # type: ignore[no-any-return]
+    if hasattr(frame, "__arrow_c_stream__"):
+        return _to_polars(pl.DataFrame(frame), wanted)  # type: ignore[return-value]
     raise OptionError(
-        f"predict_frame takes a polars, pandas, Dask or Arrow table, not a {type(frame).__name__}. "
-        "For an array use Model.predict, and for a file predict_file."
+        "predict_frame takes a polars, pandas or Dask frame, or an Arrow table or stream, not a "
+        f"{type(frame).__name__}. For an array use Model.predict, and for a file predict_file."
     )
 
 
@@ -71,10 +77,23 @@ def _to_lazy(frame: pl.LazyFrame, wanted: AnswerColumns) -> pl.LazyFrame:
 
 
 def _to_arrow(table: Any, wanted: AnswerColumns) -> Any:
+    wanted.refuse_clashes(table.schema.names)
+    return _appended(table, wanted, wanted.answers(table))
+
+
+def _to_reader(reader: Any, wanted: AnswerColumns) -> Any:
     import pyarrow as pa
 
-    wanted.refuse_clashes(table.schema.names)
-    indices, *others = wanted.answers(table)
+    no_rows = reader.schema.empty_table()
+    _needed_columns(no_rows, wanted)
+    schema = _appended(no_rows, wanted, wanted.no_answers()).schema
+    return pa.RecordBatchReader.from_batches(schema, (_to_arrow(batch, wanted) for batch in reader))
+
+
+def _appended(table: Any, wanted: AnswerColumns, answers: list[Array]) -> Any:
+    import pyarrow as pa
+
+    indices, *others = answers
     labels = pa.array(wanted.labels.to_list()).take(indices)
     for name, column in zip(wanted.names, [labels, *map(pa.array, others)], strict=True):
         table = table.append_column(name, column)
@@ -112,4 +131,5 @@ _KINDS: list[tuple[str, str, Any]] = [
     ("dask.dataframe", "DataFrame", _to_dask),
     ("pyarrow", "Table", _to_arrow),
     ("pyarrow", "RecordBatch", _to_arrow),
+    ("pyarrow", "RecordBatchReader", _to_reader),
 ]

@@ -1,12 +1,14 @@
-"""Writing a stream of frames as one CSV or Parquet file."""
+"""Writing a stream of frames as one CSV, JSON Lines, Parquet or Arrow file."""
 
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import IO, Any
 
 import numpy as np
 import polars as pl
+from polars.datatypes import unpack_dtypes
 from polars.io.plugins import register_io_source
 
 from c45jit._util.words import shown
@@ -27,9 +29,11 @@ class CsvWriter:
         The cells so far that were given a ``'``.
     """
 
-    def __init__(self, file: IO[bytes], separator: str = ",", *, raw: bool = False) -> None:
+    def __init__(
+        self, file: IO[bytes], separator: str = ",", *, raw: bool = False, is_terminal: bool = False
+    ) -> None:
         self._file, self._separator, self._raw = file, separator, raw
-        self._is_terminal = file.isatty()
+        self._is_terminal = is_terminal
         self.n_escaped = 0
 
     def write(self, schema: pl.Schema, frames: Iterable[pl.DataFrame]) -> None:
@@ -41,8 +45,12 @@ class CsvWriter:
                 )
         self._file.write(self._rendered(pl.DataFrame([schema.names()], orient="row")))
         for frame in frames:
-            self._file.write(self._rendered(frame))
+            self.add(frame)
         self._file.flush()
+
+    def add(self, frame: pl.DataFrame) -> None:
+        """Write more rows."""
+        self._file.write(self._rendered(frame))
 
     def write_labels(self, labels: pl.Series, batches: Iterable[Array]) -> None:
         """As `write` for one column of `labels[indices]`, but each label is spelled only once."""
@@ -87,14 +95,31 @@ class CsvWriter:
         return column.zip_with(~is_formula, "'" + column)
 
 
-def write_parquet(
-    file: IO[bytes], schema: pl.Schema, frames: Iterable[pl.DataFrame], group_rows: int
+def write_json_lines(file: IO[bytes], frames: Iterable[pl.DataFrame]) -> None:
+    """Write an object for each row."""
+    for frame in frames:
+        for name, dtype in frame.schema.items():
+            if pl.Binary in unpack_dtypes(dtype):
+                raise DataError(
+                    f'Column "{name}" holds bytes, which JSON cannot. Write a .parquet file.'
+                )
+        frame.write_ndjson(text := io.BytesIO())
+        file.write(text.getbuffer())
+
+
+def write_columnar(
+    file: IO[bytes], format: str, schema: pl.Schema, frames: Iterable[pl.DataFrame], group_rows: int
 ) -> None:
-    """Write every frame, holding only a few groups of `group_rows` rows at a time."""
-    relay = _Relay(file, frames)
+    """Write Parquet or Arrow IPC, holding only a few groups of `group_rows` rows at a time."""
+    relay: Any = _Relay(file, frames)
     rows = register_io_source(relay.frames, schema=schema)
     try:
-        rows.sink_parquet(relay, row_group_size=group_rows)  # type: ignore[call-overload]
+        if format == "parquet":
+            rows.sink_parquet(relay, row_group_size=group_rows)
+        else:
+            # Many readers lack the newer layouts of strings.
+            oldest = pl.CompatLevel.oldest()
+            rows.sink_ipc(relay, compat_level=oldest, record_batch_size=group_rows)
     finally:
         if relay.failure is not None:
             raise relay.failure from None
@@ -104,12 +129,14 @@ class _Relay(io.RawIOBase):
     """Stands between polars and Python, since polars rewords the errors that it meets."""
 
     def __init__(self, file: IO[bytes], frames: Iterable[pl.DataFrame]) -> None:
-        self._file, self._frames = file, frames
+        self._file, self._frames = file, iter(frames)
+        self._context = copy_context()  # polars asks on its own threads, which lack the caller's
         self.failure: BaseException | None = None
 
     def frames(self, *_pushed_down: Any) -> Iterator[pl.DataFrame]:
         with self._noting_failure():
-            yield from self._frames
+            while (frame := self._context.run(next, self._frames, None)) is not None:
+                yield frame
 
     def write(self, content: Any) -> int:
         with self._noting_failure():

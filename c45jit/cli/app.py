@@ -4,11 +4,14 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import copy_context
+from typing import Annotated, Any
 
 from cyclopts import App, CycloptsError, Parameter
 
 import c45jit
-from c45jit.cli.terminal import note
+from c45jit.cli.terminal import is_quiet, note
 from c45jit.errors import C45Error, OptionError
 
 # Each is the function of that name in the module of that name, imported only when it is run.
@@ -33,6 +36,8 @@ COMMANDS = {
 
 FAILED, MISUSED, FAULTY, PIPE_CLOSED = 1, 2, 70, 141
 
+_QUIET = Parameter(negative=(), show_default=False, help="Print only results, warnings and errors.")
+
 
 def build_app() -> App:
     """Return the parser, with every command registered but none loaded."""
@@ -48,7 +53,30 @@ def build_app() -> App:
     )
     for position, (name, summary) in enumerate(COMMANDS.items()):
         app.command(f"c45jit.cli.commands.{name}:{name}", name, help=summary, sort_key=position)
+
+    @app.meta.default
+    def launch(
+        *words: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
+        quiet: Annotated[bool, _QUIET] = False,
+    ) -> None:
+        is_quiet.set(quiet)
+        command, bound, _ = app.parse_args(words)
+        with _threads(bound.arguments):
+            command(*bound.args, **bound.kwargs)
+
     return app
+
+
+def _threads(arguments: dict[str, Any]) -> AbstractContextManager[None]:
+    """Let ``--n-jobs``, in whichever group of options it stands, hold for reading files too."""
+    found = (getattr(each, "n_jobs", None) for each in arguments.values())
+    if not (n_jobs := arguments.get("n_jobs") or next(filter(None, found), None)):
+        return nullcontext()
+    from c45jit._util.threads import thread_count, using_threads
+
+    if "polars" not in sys.modules:  # it sizes its pool once, as it is imported
+        os.environ["POLARS_MAX_THREADS"] = str(thread_count(n_jobs))
+    return using_threads(n_jobs)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -56,7 +84,7 @@ def run(arguments: Sequence[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
-            build_app()(arguments)
+            copy_context().run(build_app().meta, arguments)
         sys.stdout.flush()
     except CycloptsError as error:
         command = f" {arguments[0]}" if arguments and arguments[0] in COMMANDS else ""

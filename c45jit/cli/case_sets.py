@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from c45jit.cli import flags, report
+from c45jit.cli.terminal import preface
 
 if TYPE_CHECKING:
     from c45jit.data import Dataset
@@ -15,6 +16,7 @@ def read_sets(
     test: Path | None,
     roles: flags.Roles,
     reading: flags.Reading,
+    json: bool,
     schema: "Schema | None" = None,
 ) -> "dict[str, Dataset]":
     """Read them, by a saved model's schema if there is one, and say what was read."""
@@ -22,9 +24,9 @@ def read_sets(
         training = roles.read(data, reading)
     else:
         training = reading.read_labelled(data, schema, **roles.labelling)
-    print(report.reading_summary(data, training), flush=True)
+    preface(report.reading_summary(data, training), json)
     if test is None:
         return {"Training": training}
     held_out = reading.read_labelled(test, training.schema, **roles.labelling)
-    print(report.rows_read(test, len(held_out), held_out.file_encoding, "test row"), flush=True)
+    preface(report.rows_read(test, len(held_out), held_out.file_encoding, "test row"), json)
     return {"Training": training, "Test": held_out}

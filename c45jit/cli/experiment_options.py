@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Group, Parameter
 
 from c45jit._util.words import counted
-from c45jit.cli import files, flags, report
-from c45jit.cli.terminal import note, showing_progress
+from c45jit.cli import files, flags, json_report, report
+from c45jit.cli.terminal import preface, print_report, remark, showing_progress
 from c45jit.errors import OptionError
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ class Experiment:
     results: Annotated[Path | None, Parameter(metavar="FILE")] = None
     n_jobs: flags.WholeOrNone = None
     scheduler: Annotated[str | None, Parameter(metavar="ADDRESS")] = None
+    json: flags.Json = False
 
     def check(self, inputs: Sequence[Path], training: Any, has_plot: bool = True) -> None:
         """Refuse now what would otherwise fail only after reading, or after the work."""
@@ -71,7 +72,7 @@ class Experiment:
 
     def run(self, analyse: Callable[..., "Result"], data: Any, **keywords: Any) -> "Result":
         """Run an analysis, print its result, and write the outputs."""
-        own = {k: v for k, v in vars(self).items() if k not in ("output", "scheduler")}
+        own = {k: v for k, v in vars(self).items() if k not in ("output", "scheduler", "json")}
         # None stands for a flag that was not given, but --many-values can be set to it.
         keywords = {
             k: v for k, v in (keywords | own).items() if v is not None or k == "many_values"
@@ -79,13 +80,16 @@ class Experiment:
         with self._cluster(), showing_progress():
             result = analyse(data, progress=False, **keywords)
         if n_reused := result.scores.n_reused:
-            note(f"Took the scores of {counted(n_reused, 'model')} from {self.results}.")
+            remark(f"Took the scores of {counted(n_reused, 'model')} from {self.results}.")
         try:
             for path in self.output or ():
                 result.save(path)
                 files.note_written(path)
         finally:
-            print(f"\n{result}")
+            if self.json:
+                json_report.print_json(result.to_dict())
+            else:
+                print_report(str(result))
         return result
 
     def analyse_file(
@@ -100,7 +104,7 @@ class Experiment:
         roles, reading, training = shared
         self.check([path], training, has_plot)
         data = roles.read(path, reading)
-        print(report.reading_summary(path, data), flush=True)
+        preface(report.reading_summary(path, data), self.json)
         self.run(analyse, data, **flags.training_keywords(training, data.schema), **keywords)
 
     @contextmanager

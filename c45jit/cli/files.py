@@ -7,7 +7,7 @@ from typing import IO, Annotated
 from cyclopts import Parameter
 
 from c45jit._util.words import shown
-from c45jit.cli.terminal import note
+from c45jit.cli.terminal import remark
 from c45jit.errors import OptionError
 from c45jit.io import output_checks
 from c45jit.io.atomic_files import atomic_write
@@ -64,7 +64,7 @@ def write(output: Path, content: bytes) -> None:
     note_written(output)
 
 
-def note_written(output: Path | None, remark: str = "") -> None:
+def note_written(output: Path | None, more: str = "") -> None:
     """Say that the output file, if there is one, is there."""
     if output is not None:
-        note(f"Wrote {shown(output)}. {remark}".rstrip())
+        remark(f"Wrote {shown(output)}. {more}".rstrip())

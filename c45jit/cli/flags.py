@@ -42,6 +42,8 @@ ColumnGroups = Annotated[list[str] | None, Parameter(metavar="A,B")]
 Test = Annotated[
     Path | None, Parameter(metavar="DATA", help="A second table to measure errors on.")
 ]
+Json = Annotated[Flag, Parameter(help="Print the report as one JSON object.")]
+Jobs = Annotated[WholeOrNone, Parameter(help="The number of threads; -1 for all.")]
 Unpruned = Annotated[Flag, Parameter(help="Use the tree as it was before pruning.")]
 
 

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,11 +15,32 @@ COMPILING = "Compiling for this machine. The result is cached, so later runs sta
 # Shorter work is over before a bar could be read.
 _QUIET_SECONDS = 0.3
 
+is_quiet = ContextVar("is_quiet", default=False)
+
 
 def note(message: str) -> None:
     """Tell the user something. Control characters from their data are shown, not obeyed."""
     visible = (c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in message)
     print("".join(visible), file=sys.stderr, flush=True)
+
+
+def remark(message: str) -> None:
+    """A note that ``--quiet`` leaves out."""
+    if not is_quiet.get():
+        note(message)
+
+
+def preface(text: str, json: bool) -> None:
+    """Say what was read: above a report in words, or else as a remark."""
+    if json:
+        remark(text)
+    elif not is_quiet.get():
+        print(text, flush=True)
+
+
+def print_report(*parts: str) -> None:
+    """Print the paragraphs that follow a preface."""
+    print("\n" * (not is_quiet.get()) + "\n\n".join(parts))
 
 
 @contextmanager
@@ -41,9 +63,9 @@ class _Display:
     def update(self, stage: str, fraction: float) -> None:
         if stage == "compiling":
             if not self._has_compiled:
-                note(COMPILING)
+                remark(COMPILING)
             self._has_compiled = True
-        elif sys.stderr.isatty() and time.monotonic() >= self._quiet_until:
+        elif sys.stderr.isatty() and not is_quiet.get() and time.monotonic() >= self._quiet_until:
             self._bar = self._bar or self._open_bar()
             (task,) = self._bar.task_ids
             self._bar.update(task, description=stage.capitalize(), completed=fraction)

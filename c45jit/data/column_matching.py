@@ -1,22 +1,16 @@
 """Finding a model's attributes among the columns of a table or a file."""
 
-import warnings
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
 from c45jit.data.cell_matching import index_by, match, match_labels, spelled
-from c45jit.data.columns import TIME_DTYPES, UNSEEN, Array, ColumnError
+from c45jit.data.columns import TIME_DTYPES, Array, ColumnError
 from c45jit.data.merged_attributes import join
 from c45jit.data.notation import fold
 from c45jit.data.table import Table, open_table, refuse_duplicates
 from c45jit.errors import DataError, first_few
-from c45jit.schema import Attribute, Schema
-
-# Fewer unseen cells than this may be chance, even if no other cell is known.
-_MANY_CELLS = 10
+from c45jit.schema import Schema
 
 
 def conform(table: Any, schema: Schema, needed: Sequence[int]) -> tuple[int, list[Array]]:
@@ -42,20 +36,7 @@ def conform(table: Any, schema: Schema, needed: Sequence[int]) -> tuple[int, lis
             columns.append(match(source.column(position), attribute))
         except ColumnError as error:
             raise error.about(attribute.name) from None
-        # One cell nearly always settles it.
-        if attribute.kind == "nominal" and source.n_rows >= _MANY_CELLS and columns[-1][0] < 0:
-            _warn_if_all_unseen(columns[-1], attribute)
     return source.n_rows, columns
-
-
-def _warn_if_all_unseen(codes: Array, attribute: Attribute) -> None:
-    if codes[:1024].max() < 0 and codes.max() < 0 and np.sum(codes == UNSEEN) >= _MANY_CELLS:
-        listed = ", ".join(map(repr, attribute.values[:3]))
-        warnings.warn(
-            f'Column "{attribute.name}" has none of the values that it had in training, such as '
-            f"{listed}, so all of it counts as unknown. Check how they are spelt.",
-            stacklevel=2,
-        )
 
 
 def _conform_merged(source: Table, schema: Schema, needed: Sequence[int]) -> list[Array]:

@@ -1,5 +1,6 @@
 """The largest tables and models. Past these, a refusal beats an exhausted memory."""
 
+from c45jit._util.memory import memory_limits
 from c45jit.errors import DataError
 from c45jit.kernels.common.dtypes import NODE
 
@@ -8,6 +9,10 @@ MAX_COLUMNS = 100_000
 MAX_CLASSES = 10_000
 MAX_VALUES = 2**24
 MAX_TREE_BYTES = 2**32
+# Enlarging, reordering and pruning copy a tree. Training then peaks at 3.1 times its size, and at
+# over 4 times in address space.
+_COPIES_IN_MEMORY, _COPIES_ADDRESSED = 3.5, 5
+_SMALL_TREE_BYTES = 2**24
 # Room for a pruned and an unpruned tree at the limit, and for the schema.
 MAX_MODEL_FILE_BYTES = 10 * 2**30
 # Kernels need rows² × classes, each rounded up to a power of two, to fit in this many bits.
@@ -40,10 +45,15 @@ def check_classes(n_classes: int, n_rows: int, target: str) -> None:
 
 def check_tree(n_nodes: int, n_classes: int) -> None:
     """Refuse to go on with a tree whose nodes and class weights take too much memory."""
-    if n_nodes * (NODE.itemsize + 8 * n_classes) > MAX_TREE_BYTES:
+    n_bytes, limit = n_nodes * (NODE.itemsize + 8 * n_classes), float(MAX_TREE_BYTES)
+    if n_bytes > _SMALL_TREE_BYTES:  # asking the system would slow small fits
+        memory, addresses = memory_limits()
+        limit = min(limit, memory / _COPIES_IN_MEMORY, addresses / _COPIES_ADDRESSED)
+    if n_bytes > limit:
+        cause = " that the memory allowed has room for" * (limit < MAX_TREE_BYTES)
         raise DataError(
             f"The tree has reached {n_nodes:,} nodes of {n_classes:,} classes, which is over the "
-            f"limit of {MAX_TREE_BYTES / 2**30:g} GB. Raise min_cases, set max_depth, or merge "
+            f"limit of {limit / 2**30:.2g} GB{cause}. Raise min_cases, set max_depth, or merge "
             "rare classes."
         )
 

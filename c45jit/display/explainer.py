@@ -24,9 +24,9 @@ from c45jit.tree import Tree, branches_taken
 class Explainer:
     """Explains the answers of one tree. Any number of threads may call it."""
 
-    def __init__(self, tree: Tree, schema: Schema, tidy: bool, n_jobs: int | None) -> None:
+    def __init__(self, tree: Tree, schema: Schema, tidy: bool) -> None:
         self.tree, self.schema, self.tidy = tree, schema, tidy
-        self.tracer = Tracer(tree, schema, n_jobs)
+        self.tracer = Tracer(tree, schema)
 
     @cached_property
     def wording(self) -> Wording:

@@ -132,6 +132,7 @@ class Comparison(Result):
     metric: str
 
     title = "Comparison of decision-tree methods"
+    _findings = ("baseline", "metric", "summary", "ranking", "friedman", "failures")
 
     def against(self, baseline: str | None = None, metric: str | None = None) -> "Comparison":
         """The same scores, tested against another baseline or on another measure."""

@@ -56,6 +56,7 @@ class CrossValidation(Result):
     """What `cv` found. Its `folds` also have the unpruned trees' scores, and training errors."""
 
     title = "Cross-validation"
+    _findings = ("means",)
 
     @property
     def means(self) -> dict[str, float]:

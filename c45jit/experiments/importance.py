@@ -90,6 +90,7 @@ class Importance(Result):
     model: Model
 
     title = "Importance of the attributes"
+    _findings = ("summary",)
 
     @cached_property
     def summary(self) -> "pl.DataFrame":

@@ -95,6 +95,7 @@ class Merges(Result):
     groups: tuple[tuple[str, ...], ...]
 
     title = "Merging nominal attributes"
+    _findings = ("best", "summary")
 
     @cached_property
     def summary(self) -> "pl.DataFrame":

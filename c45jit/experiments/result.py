@@ -65,6 +65,7 @@ class Result(ABC):
     scores: Scores
 
     title: ClassVar[str]
+    _findings: ClassVar[tuple[str, ...]]  # the members that `to_dict` gives beside the folds
 
     @abstractmethod
     def tables(self) -> list[ResultTable]:
@@ -121,6 +122,12 @@ class Result(ABC):
         for heading, message in self._failures():
             parts.append("\n  ".join([heading, *map(visible, message.splitlines())]))
         return "\n\n".join(parts)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its findings, `folds` and `record`, with each table as a list of rows."""
+        return {
+            name: _as_dicts(getattr(self, name)) for name in (*self._findings, "folds", "record")
+        }
 
     def to_csv(self, path: StrPath | None = None) -> str:
         """`folds` with the seed and the version. A name that could run as a formula gets a '."""
@@ -194,6 +201,14 @@ class Result(ABC):
             where = ", ".join(shown(failure.dataset) for failure in own)
             found.append((f"{shown(method)} failed on {where}:", own[0].message))
         return found
+
+
+def _as_dicts(member: Any) -> Any:
+    if hasattr(member, "to_dicts"):
+        return member.to_dicts()
+    if hasattr(member, "_asdict"):
+        return member._asdict()
+    return list(map(_as_dicts, member)) if isinstance(member, tuple) else member
 
 
 def _figure(drawing: Drawing) -> str:

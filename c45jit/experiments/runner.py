@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ _CELLS_IN_TASK = 3_000_000
 # Each model spends some time in Python, which threads cannot share. With this many, that
 # outweighs the starting of processes.
 _MODELS_FOR_PROCESSES = 15_000
+_TASKS_IN_A_ROUND = 8  # for each worker
 
 
 @dataclass(frozen=True)
@@ -70,13 +72,32 @@ def run(
     methods = [replace(each, options=replace(each.options, **fixed)) for each in methods]
     experiment = _Schedule(subjects, methods, running, is_detailed)
     prefer = "processes" if experiment.n_models >= _MODELS_FOR_PROCESSES else "threads"
-    parallel = joblib.Parallel(n_workers, prefer=prefer, return_as="generator", batch_size=1)
     with closing(Meter(running.progress)) as meter, progress.listening(meter.pass_on):
         experiment.compile_criteria()
-        for outcome in parallel(joblib.delayed(perform)(*each) for each in experiment.tasks()):
+        for outcome in _outcomes(experiment.tasks(), n_workers, prefer):
             experiment.accept(outcome)
             meter.show(experiment.n_done, experiment.n_models - experiment.n_skipped)
     return experiment.scores()
+
+
+def _outcomes(
+    tasks: Iterator[tuple[Parcel, Task]], n_workers: int, prefer: str
+) -> Iterator[Outcome]:
+    """The tasks' outcomes in order, as soon as joblib's backend can give them."""
+    import joblib
+
+    make = partial(joblib.Parallel, n_workers, prefer=prefer, batch_size=1)
+    if joblib.parallel.get_active_backend(prefer=prefer)[0].supports_return_generator:
+        yield from make(return_as="generator")(joblib.delayed(perform)(*each) for each in tasks)
+        return
+    # The multiprocessing backend returns only whole lists, and cannot pickle a lambda by itself.
+    calls = (
+        joblib.delayed(perform)(parcel, joblib.wrap_non_picklable_objects(task, keep_wrapper=False))
+        for parcel, task in tasks
+    )
+    with make() as parallel:
+        while some := list(islice(calls, _TASKS_IN_A_ROUND * n_workers)):
+            yield from parallel(some)
 
 
 class _Schedule:

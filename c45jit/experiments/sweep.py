@@ -64,6 +64,7 @@ class Sweep(Result):
     """What `sweep` found. Train with it as ``c45jit.train(data, **result.smallest)``."""
 
     title = "Sweep of confidence and min_cases"
+    _findings = ("best", "smallest", "summary")
 
     @property
     def best(self) -> dict[str, float]:

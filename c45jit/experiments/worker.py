@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from c45jit._util.threads import using_threads
 from c45jit.data import Dataset
 from c45jit.data.sample import Sample
 from c45jit.errors import C45Error
@@ -100,7 +101,8 @@ def _score_family(family: dict[int, Method], folds: Sequence["_Fold"], outcome: 
             try:
                 if position == 0:
                     method.options.criterion.compile()  # off the clock
-                model, row[_TIME] = growth.train(method.options)
+                with using_threads(method.options.n_jobs):
+                    model, row[_TIME] = growth.train(method.options)
                 fold.measure(model, row)
             except Exception as error:  # a plugin may raise anything
                 outcome.failures[number] = (
@@ -174,12 +176,12 @@ class Judge:
 
     def measure(self, model: Model, out: Floats) -> None:
         """Write the first four of `MEASURES`."""
-        metrics.measure_answers(model.predict_proba(self.data), *self._cases, out)
+        metrics.measure_answers(model.predict_proba(self.data, drift="ignore"), *self._cases, out)
 
     def error(self, model: Model, pruned: bool = True) -> float:
         """The misclassified share of the weight."""
         labels, weights = self._cases[:2]
-        is_wrong = model.predict_indices(self.data, pruned) != labels
+        is_wrong = model.predict_indices(self.data, pruned, drift="ignore") != labels
         return float(weights[is_wrong].sum() / weights.sum())
 
 

@@ -47,7 +47,7 @@ def grow_on_windows(
     rounds: list[Round] = []
     for number in count(1):
         tree = grow(np.sort(inside))
-        predictor = Predictor(tree, data.schema, options.n_jobs)
+        predictor = Predictor(tree, data.schema)
         is_wrong = predictor.labels(data) != labels
         wrong, right = outside[is_wrong[outside]], outside[~is_wrong[outside]]
         errors = len(wrong) if data.weights is None else float(data.weights[wrong].sum())

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c45jit.data.notation import DATE_ORDERS, DECIMAL_MARKS
+from c45jit.data.profile import Profile
 from c45jit.errors import DataError, ModelFileError
 from c45jit.io.atomic_files import StrPath
 from c45jit.io.container import Arrays, read_container, write_container
@@ -40,7 +41,12 @@ _MALFORMED = (
 
 
 def write_model(
-    path: StrPath, schema: Schema, tree: Tree, unpruned: Tree, options: dict[str, Any]
+    path: StrPath,
+    schema: Schema,
+    tree: Tree,
+    unpruned: Tree,
+    options: dict[str, Any],
+    profile: Profile | None = None,
 ) -> None:
     """Write a model file atomically. `options` holds only what JSON can."""
     trees = {"pruned": tree, "unpruned": unpruned}
@@ -50,10 +56,13 @@ def write_model(
         "options": options,
         "trees": {name: {"shares_unknowns": bool(t.shares_unknowns)} for name, t in trees.items()},
     }
-    write_container(path, header, _tree_arrays("pruned", tree) | _tree_arrays("unpruned", unpruned))
+    arrays = _tree_arrays("pruned", tree) | _tree_arrays("unpruned", unpruned)
+    write_container(path, header, arrays | _profile_arrays(profile))
 
 
-def write_rules(path: StrPath, schema: Schema, rules: RuleList, options: dict[str, Any]) -> None:
+def write_rules(
+    path: StrPath, schema: Schema, rules: RuleList, options: dict[str, Any], profile: Profile | None
+) -> None:
     """Write a rule set's file atomically."""
     header = {
         "requires": ["rules", *_features(schema)],
@@ -62,11 +71,12 @@ def write_rules(path: StrPath, schema: Schema, rules: RuleList, options: dict[st
     }
     arrays = {f"rules.{name}": array for name, array in rules.arrays().items()}
     arrays["rules.value_sets"] = rules.conditions.value_sets
+    arrays |= _profile_arrays(profile)
     write_container(path, header, arrays | _field_arrays("conditions", rules.conditions.records))
 
 
-def read_model(path: StrPath) -> tuple[Schema, *tuple[Any, ...]]:
-    """Return the schema, the pruned and unpruned trees or the rules, and the options, validated."""
+def read_model(path: StrPath) -> tuple[Schema, list[Any], dict[str, Any], Profile | None]:
+    """Return the schema, both trees or the rules, the options and any profile, validated."""
     try:
         header, arrays = read_container(path)
         if unknown := sorted(set(header["requires"]) - FEATURES):
@@ -76,12 +86,11 @@ def read_model(path: StrPath) -> tuple[Schema, *tuple[Any, ...]]:
             )
         schema = _decode_schema(header["schema"])
         if "rules" in header["requires"]:
-            return schema, _decode_rules(arrays, schema), _typed(header, "options", dict)
-        tree, unpruned = (
-            _decode_tree(name, header["trees"][name], arrays, schema)
-            for name in ("pruned", "unpruned")
-        )
-        return schema, tree, unpruned, _typed(header, "options", dict)
+            parts: list[Any] = [_decode_rules(arrays, schema)]
+        else:
+            names = ("pruned", "unpruned")
+            parts = [_decode_tree(name, header["trees"][name], arrays, schema) for name in names]
+        return schema, parts, _typed(header, "options", dict), _decode_profile(arrays, schema)
     except ModelFileError:
         raise
     except _MALFORMED as error:
@@ -222,6 +231,19 @@ def _tree_arrays(name: str, tree: Tree) -> Arrays:
     if tree.bounds is not None:
         arrays[f"{name}.bounds"] = tree.bounds
     return arrays
+
+
+def _profile_arrays(profile: Profile | None) -> Arrays:
+    return {f"profile.{k}": array for k, array in profile._asdict().items()} if profile else {}
+
+
+def _decode_profile(arrays: Arrays, schema: Schema) -> Profile | None:
+    if "profile.low" not in arrays:
+        return None
+    figures = [arrays[f"profile.{name}"].astype(np.float64) for name in Profile._fields]
+    if any(each.shape != (len(schema.attributes),) for each in figures):
+        raise ValueError("the profile does not have a figure for each attribute")
+    return Profile(*figures)
 
 
 def _decode_records(prefix: str, dtype: np.dtype[Any], arrays: Arrays) -> NDArray[Any]:

@@ -130,6 +130,10 @@ class SchemaReader:
             labels = np.maximum(labels, 0)
         return Dataset(schema, matched, labels, weights, n_rows=batch.n_rows)
 
+    def as_given(self, batch: Batch, index: int) -> Column:
+        """An attribute's column as the file has it."""
+        return batch.columns[self._positions[index]]
+
     def _match(self, column: Column, attribute: Attribute) -> Array:
         if self._from_cells and isinstance(column, Coded) and attribute.kind == "nominal":
             column = respelled(column, attribute.values)

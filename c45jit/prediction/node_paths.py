@@ -43,7 +43,7 @@ class Tracer(Predictor):
                     weights,
                 )
 
-            rows.share(work, self.n_jobs)
+            rows.share(work)
 
         starts = np.zeros(rows.count + 1, np.int64)
         fill(starts[1:], np.empty(0, np.int32), np.empty(0))

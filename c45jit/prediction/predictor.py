@@ -33,8 +33,8 @@ _MOST_BLIND_STEPS = 32
 class Predictor:
     """Answers from one tree. Any number of threads may call it."""
 
-    def __init__(self, tree: Tree, schema: Schema, n_jobs: int | None = None) -> None:
-        self.tree, self.schema, self.n_jobs = tree, schema, n_jobs
+    def __init__(self, tree: Tree, schema: Schema) -> None:
+        self.tree, self.schema = tree, schema
         is_tested = np.zeros(len(schema.attributes) + 1, np.bool_)  # the last is for leaves' -1
         is_tested[tree.attribute] = True
         self.tested: list[int] = is_tested[:-1].nonzero()[0].tolist()
@@ -70,7 +70,7 @@ class Predictor:
         def work(address: int, start: int, stop: int) -> int:
             return blend(walk, address, answers, self.parts, out[start:stop])
 
-        rows.share(work, self.n_jobs)
+        rows.share(work)
         return out
 
     def arrivals(self, table: Any, groups: Ints, n_groups: int, weights: Floats) -> FloatGrid:
@@ -98,7 +98,7 @@ class Predictor:
                 items.take(found[:n_done], 0, out[start : start + n_done], "clip")
             return n_done
 
-        rows.share(work, self.n_jobs)
+        rows.share(work)
         return out
 
     @property

@@ -49,7 +49,7 @@ class RowReader:
     """
 
     def __init__(self, schema: Schema, needed: list[int], always_gathers: bool = False) -> None:
-        self.schema, self.needed = schema, needed
+        self.schema, self.needed, self._indices = schema, needed, np.array(needed, np.intp)
         attributes = [schema.attributes[index] for index in needed]
         self._is_nominal = np.array([each.kind == "nominal" for each in attributes], np.bool_)
         self._was_float32 = trained_in_float32(attributes)
@@ -60,14 +60,16 @@ class RowReader:
         )
 
     def open(self, table: Any) -> "Rows":
-        """Match a table to the schema."""
+        """Match a table to the schema. Rows that are open for the same attributes stay so."""
         if (
             type(table) is np.ndarray
             and self._reads_arrays
             and table.dtype in _FLOATS
             and table.shape[1:] == (len(self.schema.attributes),)
         ):
-            return _RowsInPlace(table)
+            return _RowsInPlace(table, self._indices)
+        if isinstance(table, Rows):
+            return table
         return _GatheredRows(*needed_columns(table, self.schema, self.needed), self._is_nominal)
 
     def offsets(self, layout: RowLayout, attributes: NDArray[Any]) -> Longs:
@@ -117,6 +119,11 @@ class Rows:
     count: int
     at_once: int
     layout: RowLayout
+    n_jobs: int | None = None
+
+    def cells(self, rows: slice | Longs) -> NDArray[Any]:
+        """The numbers and codes of some rows, by row and needed attribute."""
+        raise NotImplementedError
 
     def visit(self, work: BlockWork, starts: Iterable[int]) -> None:
         """Call `work` for the blocks that begin at these rows."""
@@ -127,12 +134,12 @@ class Rows:
             stop_if_abandoned()
             address, start = address + n_done * self.layout.row_stride, start + n_done
 
-    def share(self, work: BlockWork, n_jobs: int | None) -> None:
+    def share(self, work: BlockWork, n_jobs: int | None = None) -> None:
         """Call `work` for each block, on one thread or several."""
         starts = range(0, self.count, self.at_once)
         if self.count < _ROWS_FOR_THREADS:
             return self.visit(work, starts)
-        share(starts, partial(self.visit, work), thread_count(n_jobs))
+        share(starts, partial(self.visit, work), thread_count(n_jobs or self.n_jobs))
 
 
 class _RowsInPlace(Rows):
@@ -140,9 +147,12 @@ class _RowsInPlace(Rows):
 
     at_once = _ROWS_AT_ONCE
 
-    def __init__(self, matrix: NDArray[Any]) -> None:
-        self.matrix, self.count = matrix, len(matrix)
+    def __init__(self, matrix: NDArray[Any], needed: Longs) -> None:
+        self.matrix, self.count, self.needed = matrix, len(matrix), needed
         self.layout = RowLayout(matrix.strides[0], matrix.strides[1], matrix.itemsize == 4)
+
+    def cells(self, rows: slice | Longs) -> NDArray[Any]:
+        return self.matrix[rows].take(self.needed, 1)
 
     def visit(self, work: BlockWork, starts: Iterable[int]) -> None:
         address = address_of(self.matrix)
@@ -162,6 +172,9 @@ class _GatheredRows(Rows):
         self.layout = RowLayout(
             8, 8 * self.length, tuple([each.dtype.char == "f" for each in columns])
         )
+
+    def cells(self, rows: slice | Longs) -> NDArray[Any]:
+        return np.array([column[rows] for column in self.columns], np.float64).T
 
     def visit(self, work: BlockWork, starts: Iterable[int]) -> None:
         n_columns, sources = len(self.columns), locate(self.columns)

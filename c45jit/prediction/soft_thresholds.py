@@ -18,9 +18,9 @@ from c45jit.prediction.rows import RowLayout, float32_tests
 from c45jit.tree import Tree
 
 
-def soften(tree: Tree, data: Dataset, n_jobs: int | None = None) -> Tree:
+def soften(tree: Tree, data: Dataset) -> Tree:
     """The tree with bounds for its thresholds, found on its training cases."""
-    return replace(tree, bounds=SoftPredictor(tree, data.schema, n_jobs).find_bounds(data))
+    return replace(tree, bounds=SoftPredictor(tree, data.schema).find_bounds(data))
 
 
 def row_ranges(tree: Tree, ends: Longs) -> tuple[Longs, Longs]:
@@ -59,7 +59,7 @@ class SoftPredictor(Predictor):
         def work(address: int, start: int, stop: int) -> None:
             soft_thresholds.blend_softly(walk, address, zones, answers, self.parts, out[start:stop])
 
-        rows.share(work, self.n_jobs)
+        rows.share(work)
         return out
 
     def find_bounds(self, data: Dataset) -> FloatGrid:

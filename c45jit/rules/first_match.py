@@ -19,12 +19,10 @@ _SCRATCH_WORDS = 1 << 21
 class RuleMatcher:
     """Finds the rule that decides each row. Any number of threads may call it."""
 
-    def __init__(
-        self, conditions: Conditions, terms: Lists, schema: Schema, n_jobs: int | None
-    ) -> None:
-        self.conditions, self.terms, self.schema, self.n_jobs = conditions, terms, schema, n_jobs
+    def __init__(self, conditions: Conditions, terms: Lists, schema: Schema) -> None:
+        self.conditions, self.terms, self.schema = conditions, terms, schema
         self.tested: list[int] = np.unique(conditions.records["attribute"]).tolist()
-        self._reader = RowReader(schema, self.tested, always_gathers=True)
+        self.reader = RowReader(schema, self.tested, always_gathers=True)
         self._n_levels = 1 + int(np.diff(terms.starts).max(initial=0))
         self._n_shared = np.zeros(len(terms.starts) - 1, np.int64)
         count_shared_terms(terms, self._n_shared)
@@ -32,7 +30,7 @@ class RuleMatcher:
 
     def deciders(self, table: Any) -> Longs:
         """The index of the first rule that each row meets, or else the number of rules."""
-        rows, n_conditions = self._reader.open(table), len(self.conditions.records)
+        rows, n_conditions = self.reader.open(table), len(self.conditions.records)
         if (questions := self._questions.get(rows.layout)) is None:
             questions = self._questions[rows.layout] = self._prepare(rows.layout)
         most_words = min(_MOST_WORDS, _SCRATCH_WORDS // (n_conditions + self._n_levels))
@@ -47,13 +45,13 @@ class RuleMatcher:
             )
             decide(questions, answers, address, out[start:stop])
 
-        rows.share(work, self.n_jobs)
+        rows.share(work)
         return out
 
     def _prepare(self, layout: RowLayout) -> RuleTests:
         """Give each condition the closed range of numbers or codes that can pass it."""
         records, at = self.conditions.records, self.conditions.records["attribute"]
-        cuts = self._reader.thresholds(layout, at, records["threshold"])
+        cuts = self.reader.thresholds(layout, at, records["threshold"])
         with np.errstate(over="ignore"):
             past_cuts = np.where(cuts == np.inf, np.nan, np.nextafter(cuts, np.inf))
         last_codes = np.array([len(each.values) - 1 for each in self.schema.attributes], float)[at]
@@ -61,7 +59,7 @@ class RuleMatcher:
         return RuleTests(
             conditions=records,
             value_sets=self.conditions.value_sets,
-            offsets=self._reader.offsets(layout, at),
+            offsets=self.reader.offsets(layout, at),
             lows=np.select(relations, [past_cuts, -np.inf, records["value"]], 0.0),
             highs=np.select(relations, [np.inf, cuts, records["value"]], last_codes),
             terms=self.terms,

@@ -80,7 +80,7 @@ def leaf_rules(tree: Tree, sample: Sample, options: Options) -> RuleList:
     is_empty = np.concatenate((tree.weight == 0, np.ones(len(gapped), np.bool_)))
     labels = tree.label[np.where(is_empty[nodes], parents[nodes], nodes)]
     terms = _paths(nodes, parents, depths, node_conditions)
-    matcher = RuleMatcher(conditions, terms, sample.data.schema, options.n_jobs)
+    matcher = RuleMatcher(conditions, terms, sample.data.schema)
     dist = _decided(sample, matcher.deciders(sample.data), len(nodes))
     weights = dist[:-1].sum(axis=1)  # no two of these rules overlap
     errors = weights - dist[np.arange(len(nodes)), labels]

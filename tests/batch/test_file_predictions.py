@@ -110,7 +110,7 @@ def test_parquet_labels_are_exact(classes):
 
 def test_unseen_values_are_counted_and_other_columns_are_not_read(model):
     data = put("t.csv", "id,x,kind,y\n" + "1,2,new,new\n1,2,?,no\nword,2,u,no\n" * 2000)
-    assert predict_file(model, data, "out.csv").unseen == {"kind": 2000}
+    assert predict_file(model, data, "out.csv", drift="ignore").unseen == {"kind": 2000}
 
 
 def test_no_rows_give_only_the_columns(model):
@@ -167,7 +167,7 @@ def test_no_input_is_the_output(model, table, tmp_path):
     [
         ("out.csv", "idd", 'no column "idd".*"id"'),
         ("out.csv", "prediction", 'a column "prediction"'),
-        ("out.xlsx", None, r"cannot be written as \.xlsx"),
+        ("out.xlsx", None, r"out\.xlsx names a format"),
     ],
 )
 def test_bad_requests(output, keep, message, model):

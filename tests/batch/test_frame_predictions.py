@@ -84,3 +84,32 @@ def test_dask_scores_each_partition_on_its_workers(model, table, expected, tmp_p
     assert scored.npartitions == 6
     assert found[list(expected)].to_dict("list") == expected
     pd.testing.assert_series_equal(found.dtypes, scored.dtypes)
+
+
+def test_any_arrow_stream(model, table, expected):
+    import duckdb
+
+    wanted = {"proba": True, "intervals": True, "leaf": True}
+    scored = c45jit.predict_frame(model, duckdb.from_arrow(table.to_arrow()), **wanted)
+    assert scored.to_dict(as_series=False) == table.to_dict(as_series=False) | expected
+    reader = c45jit.predict_frame(model, table.to_arrow().to_reader(700), **wanted)
+    assert reader.read_next_batch().to_pydict() == scored[:700].to_dict(as_series=False)
+    assert reader.read_all().num_rows == len(table) - 700
+
+
+@pytest.mark.parametrize("options", [{}, {"missing": "most_common"}, {"subsets": True}])
+@pytest.mark.parametrize("pruned", [True, False])
+def test_all_the_answers_take_one_walk(table, options, pruned, monkeypatch):
+    from c45jit.prediction.rows import Rows
+
+    model = c45jit.train(c45jit.Dataset.from_frame(table, ignore="id"), **options)
+    scored = c45jit.predict_frame(model, table, proba=True, leaf=True, pruned=pruned)
+    assert scored["prediction"].to_list() == model.predict(table, pruned).tolist()
+    assert scored["proba_no"].to_list() == model.predict_proba(table, pruned)[:, 0].tolist()
+    assert scored["leaf"].to_list() == model.apply(table, pruned).tolist()
+    walked, share = [], Rows.share
+    monkeypatch.setattr(
+        Rows, "share", lambda self, work: (walked.append(self.count), share(self, work))
+    )
+    c45jit.predict_frame(model, known := table.drop_nulls(), proba=True, leaf=True, pruned=pruned)
+    assert walked == [len(known)]

@@ -138,9 +138,7 @@ def test_blanks_that_the_reader_took_off_do_not_matter(saved):
     assert model.predict(frame).tolist() == list("abb") * 10
     assert from_sqlite(model, frame[" x"]) == list("abb") * 10
     assert module_of(model)["predict"]({"x": " u"}) == "a"
-    with pytest.warns(UserWarning, match='"x" has none of the values'):
-        model.predict({"x": ["U", None, "V"] * 10})
-    assert model.predict({"x": [None] * 20}).tolist() == ["b"] * 20
+    assert model.predict({"x": [None] * 20}, drift="ignore").tolist() == ["b"] * 20
 
 
 def test_times_of_day_print_and_are_asked_as_text(saved):

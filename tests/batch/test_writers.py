@@ -10,13 +10,8 @@ from c45jit.batch.spreadsheet_formulas import is_formula
 from c45jit.batch.writers import CsvWriter
 
 
-class Terminal(io.BytesIO):
-    def isatty(self):
-        return True
-
-
-def written(frame, file=None, **options):
-    writer = CsvWriter(file := file or io.BytesIO(), **options)
+def written(frame, **options):
+    writer = CsvWriter(file := io.BytesIO(), **options)
     writer.write(frame.schema, [frame])
     rows = csv.reader(io.StringIO(file.getvalue().decode(), newline=""))
     return [cell for (cell,) in rows], writer.n_escaped
@@ -60,7 +55,7 @@ def test_a_header_stays_text_and_numbers_stay_numbers():
 
 
 def test_a_terminal_is_not_steered(holding):
-    assert written(holding("\x1b[2J"), Terminal())[0][1] == r"'\x1b[2J'"
+    assert written(holding("\x1b[2J"), is_terminal=True)[0][1] == r"'\x1b[2J'"
 
 
 def test_a_column_that_csv_cannot_hold_is_named():

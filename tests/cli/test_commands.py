@@ -178,10 +178,12 @@ def test_predict_adds_columns_and_reports_what_it_met(cli):
     cli("train loans.csv -o m.c45")
     table = pl.read_csv("loans-test.csv").with_columns(id=pl.lit("=1"), employment=pl.lit("new"))
     Path("new.csv").write_bytes(table.write_csv().encode("utf-16"))
-    header, row, *_ = cli("predict m.c45 new.csv --keep id --proba --leaf").splitlines()
+    header, row, *_ = cli(
+        "predict m.c45 new.csv --keep id --proba --leaf --drift warn"
+    ).splitlines()
     assert header == "id,prediction,proba_default,proba_repaid,leaf" and row.startswith("'=1,")
     assert all(part in cli.err for part in ("as utf-16 text", "200 in employment", "200 cells"))
-    assert "\n=1," in cli("predict m.c45 new.csv --keep id --raw --intervals")
+    assert "\n=1," in cli("predict m.c45 new.csv --keep id --raw --intervals --drift warn")
     assert "as utf-16 text" in cli("train new.csv --target status --merge employment,housing")
 
 

@@ -230,3 +230,14 @@ def test_another_file_is_left_alone(data, tmp_path):
     with pytest.raises(c45jit.OptionError, match="not a results file"):
         compare(data, results=path)
     assert path.read_text() == "a,b\n"
+
+
+def test_the_multiprocessing_backend_gives_the_same_scores(monkeypatch):
+    monkeypatch.setattr(runner, "_TASKS_IN_A_ROUND", 1)
+    X = np.random.default_rng(0).random((200, 3))
+    data = c45jit.Dataset.from_arrays(X, X[:, 0] > X[:, 1])
+    own = c45jit.Criterion.from_terms("own", lambda x, _: x * x, lambda n, s, _: n - s / n)
+    options = {"criteria": ["c45", own], "repeats": 5, "folds": 3}
+    with joblib.parallel_config(backend="multiprocessing", n_jobs=2):
+        found = c45jit.compare(data, **options).folds.drop("time")
+    assert len(found) == 30 and found.equals(c45jit.compare(data, **options).folds.drop("time"))

@@ -53,7 +53,7 @@ def write_signed(path, body):
 
 
 def test_round_trip(path):
-    schema, tree, unpruned, options = read_model(path)
+    schema, (tree, unpruned), options, _ = read_model(path)
     assert (schema, options) == (SCHEMA, OPTIONS)
     for found, saved in ((tree, TREE), (unpruned, UNPRUNED)):
         for name in ("nodes", "dist", "subsets", "bounds", "shares_unknowns"):

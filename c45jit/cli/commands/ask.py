@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from c45jit._util.words import shown
-from c45jit.cli import flags
+from c45jit.cli import flags, json_report
 from c45jit.cli.report import decisions_text
 from c45jit.cli.terminal import note, showing_progress
 from c45jit.errors import DataError, first_few
@@ -23,6 +23,7 @@ def ask(
     /,
     *,
     unpruned: flags.Unpruned = False,
+    json: flags.Json = False,
 ) -> None:
     """
     Parameters
@@ -47,7 +48,10 @@ def ask(
             decisions = loaded.chosen(not unpruned).consultant.ask(
                 lambda i: _question(attributes[i])
             )
-    print(f"Decision:\n{decisions_text(decisions)}", end="")
+    if json:
+        json_report.print_json({"decisions": [each._asdict() for each in decisions]})
+    else:
+        print(f"Decision:\n{decisions_text(decisions)}", end="")
 
 
 def _next_line() -> str:

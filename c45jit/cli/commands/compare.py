@@ -11,6 +11,7 @@ from cyclopts import Parameter
 
 import c45jit
 from c45jit.cli import experiment_options, flags, report
+from c45jit.cli.terminal import preface
 from c45jit.errors import C45Error, OptionError
 
 Training: Any = experiment_options.training_without(
@@ -58,7 +59,7 @@ def compare(
     for name, path in _named(data).items():
         datasets[name] = roles.read(path, reading)
         summary = report.reading_summary(path, datasets[name])
-        print(summary if len(data) == 1 else summary.partition("\n")[0], flush=True)
+        preface(summary if len(data) == 1 else summary.partition("\n")[0], experiment.json)
     schemas = [each.schema for each in datasets.values()]
     classes = tuple(label for schema in schemas for label in schema.classes)
     result = experiment.run(

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from c45jit.cli import flags, report
-from c45jit.cli.terminal import showing_progress
+from c45jit.cli import flags, json_report, report
+from c45jit.cli.terminal import preface, print_report, showing_progress
 
 
 def evaluate(
@@ -14,6 +14,8 @@ def evaluate(
     target: flags.ColumnName = None,
     weight: flags.ColumnName = None,
     unpruned: flags.Unpruned = False,
+    n_jobs: flags.Jobs = None,
+    json: flags.Json = False,
     reading: flags.Reading = flags.DEFAULT_READING,
 ) -> None:
     """
@@ -38,9 +40,13 @@ def evaluate(
             data, loaded.schema, needed=needed, target=target, weight=weight
         )
         result = evaluation.evaluate(loaded, cases)
-    print(report.rows_read(data, len(cases), cases.file_encoding))
+    preface(report.rows_read(data, len(cases), cases.file_encoding), json)
     if cases.weights is not None and ((cases.weights != 0) & (cases.weights != 1)).any():
-        print("Each case counts by its weight.")
+        preface("Each case counts by its weight.", json)
     if unseen := evaluation.count_unseen(cases):
-        print(report.unseen_summary(unseen))
-    print(f"\n{report.evaluation_text(result)}")
+        preface(report.unseen_summary(unseen), json)
+    if json:
+        read = {"n_rows": len(cases), "unseen": unseen}
+        json_report.print_json(read | json_report.of_evaluation(result))
+    else:
+        print_report(report.evaluation_text(result))

@@ -7,8 +7,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from c45jit._util.words import counted
-from c45jit.cli import files, flags, report
-from c45jit.cli.terminal import note, showing_progress
+from c45jit.cli import files, flags, json_report, report
+from c45jit.cli.terminal import remark, showing_progress
 from c45jit.errors import DataError
 
 
@@ -20,13 +20,14 @@ def explain(
     row: Annotated[list[flags.Whole] | None, Parameter(metavar="N")] = None,
     target: flags.ColumnName = None,
     unpruned: flags.Unpruned = False,
+    json: flags.Json = False,
     reading: flags.Reading = flags.DEFAULT_READING,
 ) -> None:
     """
     Parameters
     ----------
     model
-        A saved model, or a tree file of C4.5 beside its .names file.
+        A saved model or rule set, or a tree file of C4.5 beside its .names file.
     case
         A value for each attribute, as in "sunny,75,?,true". Or a table of cases.
     row
@@ -34,20 +35,24 @@ def explain(
     target
         The column of labels to pass over, in a table without a header.
     """
-    from c45jit.loader import load_model
+    from c45jit.loader import load
 
     with showing_progress():
-        loaded, pruned = load_model(model), not unpruned
+        loaded, pruned = load(model), not unpruned
         is_file = bool(row) or case == "-" or os.path.exists(case)
         is_line = "," in case or not case or len(loaded.schema.unmerged.attributes) == 1
         if is_line and not is_file:
-            print(loaded.explain(case, pruned))
+            found = loaded.explain(case, pruned)
+            if json:
+                json_report.print_json(json_report.of_explanation(found))
+            else:
+                print(found)
             return
-        needed = loaded.predictor(pruned).tested
+        needed = loaded.chosen(pruned).predictor().tested
         cases = reading.read(
             Path(case), schema=loaded.schema, target=target, needed=needed, labelled=False
         )
-        note(report.rows_read(Path(case), len(cases), cases.file_encoding))
+        remark(report.rows_read(Path(case), len(cases), cases.file_encoding))
         for number in row or ():
             if not 1 <= number <= len(cases):
                 raise DataError(
@@ -56,4 +61,7 @@ def explain(
                 )
         for i, number in enumerate(row or range(1, len(cases) + 1)):
             explanation = loaded.explain(cases.take([number - 1]), pruned)
-            print("\n" * (i > 0) + f"Row {number}\n{explanation}")
+            if json:
+                json_report.print_json({"row": number} | json_report.of_explanation(explanation))
+            else:
+                print("\n" * (i > 0) + f"Row {number}\n{explanation}")

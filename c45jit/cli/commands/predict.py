@@ -3,11 +3,13 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
+from typing import Literal
 
 import c45jit
 from c45jit._util.words import counted
-from c45jit.cli import files, flags, report
-from c45jit.cli.terminal import note, showing_progress
+from c45jit.cli import files, flags, json_report, report
+from c45jit.cli.terminal import remark, showing_progress
+from c45jit.errors import OptionError
 
 
 def predict(
@@ -23,6 +25,9 @@ def predict(
     raw: flags.Flag = False,
     target: flags.ColumnName = None,
     unpruned: flags.Unpruned = False,
+    drift: Literal["stop", "warn", "ignore"] = "stop",
+    n_jobs: flags.Jobs = None,
+    json: flags.Json = False,
     reading: flags.Reading = flags.DEFAULT_READING,
 ) -> None:
     """
@@ -33,7 +38,7 @@ def predict(
     data
         The table to classify, of any size, or - for standard input. It need not have labels.
     output
-        Write to this .csv, .tsv or .parquet file, and not to standard output.
+        Write to this .csv, .tsv, .jsonl, .parquet or .arrow file, and not to standard output.
     proba
         Add each class's probability.
     intervals
@@ -46,8 +51,12 @@ def predict(
         Do not escape text that a spreadsheet would run as a formula.
     target
         The column of labels to pass over, in a table without a header.
+    drift
+        What to do if a tested column is mostly empty or unseen, though it seldom was in training.
     """
     output = files.unless_standard(output)
+    if json and output is None:
+        raise OptionError("With --json, standard output takes the report. Name a file with -o.")
     with showing_progress():
         done = c45jit.predict_file(
             model,
@@ -59,15 +68,19 @@ def predict(
             keep=keep,
             raw=raw,
             pruned=not unpruned,
+            drift=drift,
+            n_jobs=n_jobs,
             target=target,
             **asdict(reading),
         )
-    note(report.rows_read(data, done.n_rows, done.encoding))
+    remark(report.rows_read(data, done.n_rows, done.encoding))
     if done.unseen:
-        note(report.unseen_summary(done.unseen))
+        remark(report.unseen_summary(done.unseen))
     if done.n_escaped:
-        note(
+        remark(
             f"Put a ' before {counted(done.n_escaped, 'cell')} that a spreadsheet would run as a "
             "formula. For the exact text, add --raw or write a .parquet file."
         )
+    if json:
+        json_report.print_json(asdict(done))
     files.note_written(output)

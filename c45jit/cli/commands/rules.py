@@ -7,8 +7,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import c45jit
-from c45jit.cli import case_sets, files, flags, report
-from c45jit.cli.terminal import note, showing_progress
+from c45jit.cli import case_sets, files, flags, json_report, report
+from c45jit.cli.terminal import note, print_report, showing_progress
 from c45jit.errors import OptionError
 
 
@@ -21,6 +21,7 @@ def rules(
     test: flags.Test = None,
     simplify: bool = True,
     redundancy: flags.Number = 1.0,
+    json: flags.Json = False,
     roles: flags.Roles = flags.DEFAULT_ROLES,
     reading: flags.Reading = flags.DEFAULT_READING,
     training: flags.Training = flags.DEFAULT_TRAINING,
@@ -52,7 +53,9 @@ def rules(
         )
     with showing_progress():
         trained = None if model is None else load_model(model)
-        cases = case_sets.read_sets(data, test, roles, reading, trained.schema if trained else None)
+        cases = case_sets.read_sets(
+            data, test, roles, reading, json, trained.schema if trained else None
+        )
         schema = cases["Training"].schema
         if trained is None:
             trained = c45jit.train(cases["Training"], **flags.training_keywords(training, schema))
@@ -64,9 +67,21 @@ def rules(
         results = {
             name: [evaluate(trained, rows), evaluate(made, rows)] for name, rows in cases.items()
         }
-    print(f"\n{made.to_text()}\n\n{report.rules_table(trained, made, results)}")
-    name, (_, result) = results.popitem()
-    print(f"\n{name} cases, by the rules:\n{report.confusion_table(result)}")
+    if json:
+        json_report.print_json(
+            {
+                "data": json_report.of_data(cases["Training"]),
+                "pruned": json_report.of_tree(trained.tree, results, 0),
+                "rule_set": made.to_dict() | json_report.of_sets(results, 1),
+            }
+        )
+    else:
+        *_, (name, (_, result)) = results.items()
+        print_report(
+            made.to_text(),
+            report.rules_table(trained, made, results),
+            f"{name} cases, by the rules:\n{report.confusion_table(result)}",
+        )
     files.note_written(output)
 
 

@@ -1,10 +1,11 @@
 """``c45jit splits``."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import c45jit
-from c45jit.cli import flags, report
-from c45jit.cli.terminal import showing_progress
+from c45jit.cli import flags, json_report, report
+from c45jit.cli.terminal import preface, print_report, showing_progress
 
 
 def splits(
@@ -17,6 +18,7 @@ def splits(
     criterion: flags.Name = None,
     target: flags.ColumnName = None,
     weight: flags.ColumnName = None,
+    json: flags.Json = False,
     reading: flags.Reading = flags.DEFAULT_READING,
 ) -> None:
     """
@@ -41,4 +43,8 @@ def splits(
         loaded = load_model(model)
         cases = reading.read_labelled(data, loaded.schema, target=target, weight=weight)
         found = c45jit.splits(loaded, cases, node, pruned=not unpruned, criterion=criterion)
-    print(f"{report.rows_read(data, len(cases), cases.file_encoding)}\n\n{found}")
+    preface(report.rows_read(data, len(cases), cases.file_encoding), json)
+    if json:
+        json_report.print_json(asdict(found))
+    else:
+        print_report(str(found))

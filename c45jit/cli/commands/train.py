@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import c45jit
-from c45jit.cli import case_sets, files, flags, report
-from c45jit.cli.terminal import showing_progress
+from c45jit.cli import case_sets, files, flags, json_report, report
+from c45jit.cli.terminal import print_report, showing_progress
 
 
 def train(
@@ -15,6 +15,7 @@ def train(
     test: flags.Test = None,
     tree: bool = True,
     unpruned: flags.Unpruned = False,
+    json: flags.Json = False,
     roles: flags.Roles = flags.DEFAULT_ROLES,
     reading: flags.Reading = flags.DEFAULT_READING,
     training: flags.Training = flags.DEFAULT_TRAINING,
@@ -33,7 +34,7 @@ def train(
 
     files.check_model_output(output, data, test)
     flags.check_training(training)
-    cases = case_sets.read_sets(data, test, roles, reading)
+    cases = case_sets.read_sets(data, test, roles, reading, json)
     schema = cases["Training"].schema
     with showing_progress():
         model = c45jit.train(cases["Training"], **flags.training_keywords(training, schema))
@@ -43,10 +44,21 @@ def train(
             name: [evaluate(model, rows, pruned) for pruned in (False, True)]
             for name, rows in cases.items()
         }
-    if tree:
-        print(f"\n{model.to_text(pruned=not unpruned)}")
-    print(f"\n{report.pruning_table(model, results)}")
-    name, (before, after) = results.popitem()
-    which, result = ("unpruned", before) if unpruned else ("pruned", after)
-    print(f"\n{name} cases, by the {which} tree:\n{report.confusion_table(result)}")
+    if json:
+        json_report.print_json(
+            {
+                "data": json_report.of_data(cases["Training"]),
+                "unpruned": json_report.of_tree(model.unpruned, results, 0),
+                "pruned": json_report.of_tree(model.tree, results, 1),
+                "estimate": model.estimate / 100,
+            }
+        )
+    else:
+        *_, (name, (before, after)) = results.items()
+        which, result = ("unpruned", before) if unpruned else ("pruned", after)
+        print_report(
+            *([model.to_text(pruned=not unpruned)] if tree else []),
+            report.pruning_table(model, results),
+            f"{name} cases, by the {which} tree:\n{report.confusion_table(result)}",
+        )
     files.note_written(output)
