@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from c45jit.cli.terminal import COMPILING
+from c45jit._util.progress import COMPILING
 
 ROOT = Path(__file__).parents[1]
 LOANS = ROOT / "examples" / "loans.csv"

@@ -1,8 +1,12 @@
 """Tells whoever listens how far long work has come."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
+
+COMPILING = "Compiling for this machine. The result is cached, so later runs start at once."
 
 Listener = Callable[[str, float], None]
 
@@ -23,6 +27,13 @@ def listening(listener: Listener | None) -> Iterator[None]:
 
 
 def report(stage: str, fraction: float) -> None:
-    """Pass the news to the current listener, if there is one."""
+    """Pass the news to the current listener, if there is one. A notebook hears of compiling."""
     if listener := _listener.get():
         listener(stage, fraction)
+    elif stage == "compiling" and "ipykernel" in sys.modules:
+        _tell_notebook()
+
+
+@cache
+def _tell_notebook() -> None:
+    print(COMPILING, file=sys.stderr, flush=True)

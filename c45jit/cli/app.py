@@ -32,6 +32,7 @@ COMMANDS = {
     "merge": "Rank pairs of nominal attributes by what joining them does to the error.",
     "splits": "Show each attribute's best test at a node, and why the winner won.",
     "plugins": "List the criteria and pruners that are installed.",
+    "compile": "Compile everything now, as when an image is built, so that no later run waits.",
 }
 
 FAILED, MISUSED, FAULTY, PIPE_CLOSED = 1, 2, 70, 141

@@ -7,10 +7,11 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
+from c45jit._util.progress import COMPILING
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-COMPILING = "Compiling for this machine. The result is cached, so later runs start at once."
 
 # Shorter work is over before a bar could be read.
 _QUIET_SECONDS = 0.3

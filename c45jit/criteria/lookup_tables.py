@@ -14,7 +14,8 @@ from c45jit.kernels.common.dtypes import Floats
 from c45jit.kernels.common.partition import Cases
 from c45jit.kernels.common.radix_sort import N_BUCKETS
 from c45jit.kernels.compiler.lanes import N_LANES
-from c45jit.kernels.splitting import curves, cut_scores
+from c45jit.kernels.splitting import curves
+from c45jit.kernels.splitting.cut_scores import tabulate
 from c45jit.kernels.splitting.list_scan import CHUNK, CHUNK_ROWS
 from c45jit.kernels.splitting.search_state import (
     BAD_FINISH,
@@ -118,7 +119,7 @@ def _make_scorer(
         return scorer
     scorer.term_address, scorer.finish_address = formula.addresses
     scorer.terms, scorer.bases, scorer.slopes = tables = np.zeros((3, length))
-    cut_scores.tabulate(scorer, np.arange(1.0, length), *tables[:, 1:])
+    tabulate(scorer, np.arange(1.0, length), *tables[:, 1:])
     if not np.isfinite(scorer.terms).all():
         formula.call(0, float(np.isfinite(scorer.terms).argmin()))
     scorer.rises = np.diff(scorer.terms)
@@ -132,7 +133,7 @@ def _make_scorer(
 def _fit_curves(scorer: Scorer, is_linear: bool) -> None:
     weights = curves.sample_points()
     terms, bases, slopes = values = np.empty((3, *weights.shape))
-    cut_scores.tabulate(scorer, weights.ravel(), *values.reshape(3, -1))
+    tabulate(scorer, weights.ravel(), *values.reshape(3, -1))
     if (term_curve := curves.fit(terms, np.abs(terms).max(axis=1, keepdims=True))) is None:
         return
     scorer.term_curve = term_curve

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from c45jit._util.fingerprint import fingerprint
 from c45jit.errors import C45Error, PluginError
+from c45jit.kernels.compiler.decorators import code_address
 from c45jit.kernels.compiler.user_functions import (
     FINISH_SIGNATURE,
     TABLE_SIGNATURE,
     TERM_SIGNATURE,
-    code_address,
     compile_user_function,
 )
 

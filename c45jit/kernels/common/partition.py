@@ -23,7 +23,7 @@ from c45jit.kernels.common.dtypes import (
 )
 from c45jit.kernels.common.radix_sort import sort_entries
 from c45jit.kernels.common.tolerance import lowered
-from c45jit.kernels.compiler import Struct, inlined, kernel
+from c45jit.kernels.compiler import Struct, inlined, kernel, on_demand
 from c45jit.kernels.compiler.intrinsics import add_in_any_order
 from c45jit.kernels.compiler.vector_compress import compress_floats, compress_longs
 
@@ -212,7 +212,7 @@ def _divide_by_few_values(cases: Cases, segment: Segment, column: CodeColumn) ->
         weights[:count] = spare_weights[:count]
 
 
-@kernel
+@on_demand
 def _divide_by_value(cases: Cases, segment: Segment, node: Node) -> None:
     """A counting sort whose time follows the values present, not those declared."""
     unknown_code = cases.columns[node.attribute].n_values
@@ -257,7 +257,7 @@ def _divide_by_value(cases: Cases, segment: Segment, node: Node) -> None:
         counts[present[i] & 0xFFFFFFFF] = 0
 
 
-@kernel
+@on_demand
 def divide(cases: Cases, segment: Segment, node: Node, cut: int) -> None:
     """Group a segment by a node's test, and give each group its share of the unknown cases.
 

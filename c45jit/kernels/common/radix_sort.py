@@ -1,7 +1,7 @@
 """Sorting by counting, for small whole numbers packed in the top bits of 64-bit entries."""
 
 from c45jit.kernels.common.dtypes import Ints, Longs
-from c45jit.kernels.compiler import kernel
+from c45jit.kernels.compiler import on_demand
 from c45jit.kernels.compiler.intrinsics import bit_length
 
 DIGIT_BITS = 12
@@ -9,7 +9,7 @@ N_BUCKETS = 1 << DIGIT_BITS
 _FEW = 20  # up to this many, insertion is quicker
 
 
-@kernel
+@on_demand
 def sort_entries(entries: Longs, shift: int, largest: int, spare: Longs, buckets: Ints) -> None:
     """Sort by ``entry >> shift``, which is at most `largest`, in time that follows the length."""
     n = len(entries)

@@ -8,6 +8,7 @@ has a folder, and in it each function has a file for each kind of machine, under
 import hashlib
 import os
 import pickle
+import platform
 import shutil
 import sys
 import time
@@ -31,6 +32,11 @@ from c45jit._util import progress
 KERNELS = Path(__file__).parents[1]
 _DIGEST_LENGTH = 24
 _SECONDS_KEPT_WITHOUT_SOURCE = 30 * 86_400
+_V3 = "+avx,+avx2,+bmi,+bmi2,+cx16,+f16c,+fma,+lzcnt,+movbe,+popcnt,+sahf,+sse4.2,+ssse3,+xsave"
+_V4 = f"{_V3},+avx512f,+avx512bw,+avx512cd,+avx512dq,+avx512vl"
+_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+# The families of processors that between them cover this architecture, with their features.
+FAMILIES = ({"x86-64-v4": _V4, "x86-64-v3": _V3} if _IS_X86 else {}) | {"generic": ""}
 
 
 def _digest(*parts: object) -> str:
@@ -71,6 +77,21 @@ def _warn_of_no_cache() -> None:
     )
 
 
+def writable_folder() -> Path:
+    """Where new code goes, if it can go anywhere."""
+    *_, folder = _folders()
+    return folder
+
+
+@cache
+def _families_of(processor: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """Those whose code a processor can run, fastest first. None if Numba was told which it has."""
+    system, _, features = processor
+    has = {"", *features.split(",")}
+    fitting = [(name, needs) for name, needs in FAMILIES.items() if has >= {*needs.split(",")}]
+    return [] if numba.config.CPU_NAME else [(system, *each) for each in fitting]
+
+
 class DiskCache(NullCache):  # type: ignore[misc]
     """One function's machine code. `key` stands for what it depends on outside the kernels."""
 
@@ -78,11 +99,10 @@ class DiskCache(NullCache):  # type: ignore[misc]
         self._source, self._key = function.__code__.co_filename, key
         self._prefix = _digest(self._source if key else function.__module__, function.__name__)
 
-    def _file_name(self, codegen: Any) -> str:
+    def _file_name(self, processor: tuple[str, ...]) -> str:
         versions = (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__)
         settings = (bool(numba.config.BOUNDSCHECK), int(numba.config.OPT))
-        # The magic tuple names the system, the processor and its features.
-        return f"{self._prefix}-{_digest(self._key, versions, settings, codegen.magic_tuple())}"
+        return f"{self._prefix}-{_digest(self._key, versions, settings, processor)}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The compiled function, or None.
@@ -90,13 +110,14 @@ class DiskCache(NullCache):  # type: ignore[misc]
         Numba's cache refreshes the context first. That imports all that compiling needs, and would
         double the time of a short run.
         """
-        name = self._file_name(context.codegen())
+        own = context.codegen().magic_tuple()  # the system, the processor and its features
         for folder in _folders():
-            with suppress(Exception):  # whatever is wrong with a file, compiling replaces it
-                content = (folder / name).read_bytes()
-                checksum, payload = content[:_DIGEST_LENGTH], content[_DIGEST_LENGTH:]
-                if checksum.decode() == _digest(name, payload):
-                    return CompileResult._rebuild(context, *pickle.loads(payload))
+            for name in map(self._file_name, (own, *_families_of(own))):
+                with suppress(Exception):  # whatever is wrong with a file, compiling replaces it
+                    content = (folder / name).read_bytes()
+                    checksum, payload = content[:_DIGEST_LENGTH], content[_DIGEST_LENGTH:]
+                    if checksum.decode() == _digest(name, payload):
+                        return CompileResult._rebuild(context, *pickle.loads(payload))
         progress.report("compiling", 0.0)
         return None
 
@@ -104,8 +125,8 @@ class DiskCache(NullCache):  # type: ignore[misc]
         """Keep the compiled function, and clear away the code that it supersedes."""
         if result.library.has_dynamic_globals or not hasattr(result, "_reduce"):
             return  # the former holds addresses that mean nothing to another process
-        *_, folder = _folders()
-        name, payload = self._file_name(result.codegen), dumps(result._reduce())
+        folder = writable_folder()
+        name, payload = self._file_name(result.codegen.magic_tuple()), dumps(result._reduce())
         draft = folder / f"{name}.{os.urandom(8).hex()}"
         with suppress(OSError):  # a full disk only costs the next process time
             if _digest_sources() != _SOURCES:

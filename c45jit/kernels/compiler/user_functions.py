@@ -12,7 +12,7 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 from c45jit._util.fingerprint import surroundings
-from c45jit.kernels.compiler.decorators import compile_function
+from c45jit.kernels.compiler.decorators import call_address, compile_function
 from c45jit.kernels.compiler.intrinsics import FLOATS, operation
 from c45jit.kernels.compiler.spans import WORD
 
@@ -36,15 +36,8 @@ def _as_array(context: Any, builder: Any, kind: Any, span: Any, *shape: Any) -> 
 
 def _call(context: Any, builder: Any, signature: Any, address: Any, params: Any, *args: Any) -> Any:
     """Call compiled code. The result is NaN if it raises."""
-    convention = context.call_conv
-    kind = convention.get_function_type(signature.return_type, signature.args)
-    status, result = convention.call_function(
-        builder,
-        builder.inttoptr(address, kind.as_pointer()),
-        signature.return_type,
-        signature.args,
-        [*args, _as_array(context, builder, _PARAMS, params)],
-    )
+    args = (*args, _as_array(context, builder, _PARAMS, params))
+    status, result = call_address(context, builder, address, signature, args)
     return builder.select(status.is_error, result.type(float("nan")), result)
 
 
@@ -109,9 +102,3 @@ def _is_known_to_numba(function: FunctionType) -> bool:
     with suppress(ValueError):
         return context.resolve_value_type(function) is not None
     return False
-
-
-def code_address(dispatcher: Any) -> int:
-    """Where the machine code of a function with one signature begins."""
-    (result,) = dispatcher.overloads.values()
-    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))

@@ -3,7 +3,7 @@
 import math
 
 from c45jit.kernels.common.dtypes import Floats, Ints, Longs, ReadOnly
-from c45jit.kernels.compiler import kernel
+from c45jit.kernels.compiler import kernel, on_demand
 from c45jit.kernels.compiler.intrinsics import bit_length, bits_of, prefetch_item, smaller
 
 _MIXER = 0x61C8864680B583EB  # 2⁶⁴ less its golden section
@@ -36,7 +36,7 @@ def find_small_counts(numbers: ReadOnly[Floats], ranks: Ints, distinct: Floats, 
     return count
 
 
-@kernel
+@on_demand
 def find_distinct(numbers: ReadOnly[Floats], slots: Ints, distinct: Floats, ids: Ints) -> int:
     """Give each number its index in `distinct`, where 0 is NaN. Return how many, or -1 if full.
 
@@ -79,7 +79,7 @@ def pack_keys(numbers: ReadOnly[Floats], row_bits: int, keys: Longs) -> None:
         keys[row] = (ordered >> row_bits << row_bits) | row
 
 
-@kernel
+@on_demand
 def rank_sorted(
     numbers: ReadOnly[Floats], keys: Longs, row_bits: int, values: Floats, ranks: Ints
 ) -> int:

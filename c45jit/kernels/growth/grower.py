@@ -102,7 +102,9 @@ def _start_job(grower: Grower) -> bool:
     frame.histogram_start = frame.list_start = splitter.first_sibling = splitter.sibling_stop = 0
     splitter.parent_histogram_start, splitter.list_work = -1, KEEP
     grower.is_exhausted[0] = todo.is_exhausted[todo.n_taken - 1]
-    take_lists(grower, job)
+    splitter.first_inherited = len(splitter.attributes) - job.n_lists
+    if job.n_lists > 0:
+        take_lists(grower, job)
     at_most = smaller(splitter.band_starts[len(splitter.band_starts) - 1], splitter.first_inherited)
     frame.first_listed = _first_listed(grower, segment.node, segment.stop, at_most)
     _open(grower, 0)

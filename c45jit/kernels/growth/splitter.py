@@ -10,7 +10,7 @@ from c45jit.kernels.common.codes import CodeColumn, look_up_codes
 from c45jit.kernels.common.dtypes import Floats, Ints, LongGrid, Longs, Shorts
 from c45jit.kernels.common.partition import Cases, Segment
 from c45jit.kernels.common.radix_sort import sort_entries
-from c45jit.kernels.compiler import Struct, inlined, kernel
+from c45jit.kernels.compiler import Struct, inlined, kernel, on_demand
 from c45jit.kernels.compiler.intrinsics import claim, pick
 from c45jit.kernels.compiler.vector_compress import compress_longs
 from c45jit.kernels.growth.histograms import add_to_histograms, fill_band
@@ -187,7 +187,7 @@ def _make_list(splitter: Splitter, search: Search, column: CodeColumn, entries: 
     sort_entries(entries, rank_shift, column.n_values, search.spare, search.buckets)
 
 
-@kernel
+@on_demand
 def _search_listed(splitter: Splitter, search: Search, slot: int) -> None:
     column, stack = _column(splitter, slot), splitter.lists[slot - splitter.first_listable]
     entries = stack[splitter.list_start : splitter.list_start + splitter.stop - splitter.start]
@@ -201,7 +201,7 @@ def _search_listed(splitter: Splitter, search: Search, slot: int) -> None:
     search_list(search, column, entries, weights, splitter.findings[slot])
 
 
-@kernel
+@on_demand
 def search_node(splitter: Splitter, search: Search, is_shared: bool, budget: int) -> int:
     """Search attributes until none is unclaimed, or about `budget` cells have been searched.
 

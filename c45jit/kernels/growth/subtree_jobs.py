@@ -1,7 +1,7 @@
 """Passing a subtree from one thread to another, with its cases and its presorted lists."""
 
 from c45jit.kernels.common.partition import arena_top, enter
-from c45jit.kernels.compiler import kernel
+from c45jit.kernels.compiler import kernel, on_demand
 from c45jit.kernels.growth.grower_state import Grower, Job
 from c45jit.kernels.growth.splitter import mark_sides, split_list
 
@@ -23,18 +23,17 @@ def _give_lists(grower: Grower, job: Job, is_heaviest: bool) -> None:
     frame.lists_are_split = True
 
 
-@kernel
+@on_demand
 def take_lists(grower: Grower, job: Job) -> None:
     """Put a job's lists at the bottom of the stacks."""
     splitter, n_slots = grower.splitter, len(grower.splitter.attributes)
-    splitter.first_inherited = n_slots - job.n_lists
     for slot in range(splitter.first_inherited, n_slots):
         if not grower.is_exhausted[0, slot]:
             given = grower.todo.lists[slot - splitter.first_listable][job.start : job.stop]
             splitter.lists[slot - splitter.first_listable][: len(given)] = given
 
 
-@kernel
+@on_demand
 def defer(grower: Grower, g: int, child: int, is_whole: bool) -> None:
     """Leave the child for group `g` of the segment on top to another thread."""
     cases, deferred = grower.cases, grower.deferred

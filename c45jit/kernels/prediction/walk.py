@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from c45jit.kernels.common.dtypes import FloatGrid, Floats, Ints, LongGrid, Longs, ReadOnly, record
 from c45jit.kernels.common.tolerance import first_greatest
-from c45jit.kernels.compiler import UNSET, Struct, inlined, kernel
+from c45jit.kernels.compiler import UNSET, Struct, inlined, kernel, on_demand
 from c45jit.kernels.compiler.intrinsics import (
     prefetch,
     read_float32,
@@ -129,7 +129,7 @@ def split_parts(walk: Walk, parts: Parts, start: int, stop: int) -> int:
     return end
 
 
-@kernel
+@on_demand
 def _spread(
     walk: Walk,
     parts: Parts,

@@ -24,7 +24,7 @@ from c45jit.kernels.common.partition import (
     has_room,
 )
 from c45jit.kernels.common.tolerance import lowered
-from c45jit.kernels.compiler import Struct, inlined, kernel
+from c45jit.kernels.compiler import Struct, inlined, kernel, on_demand
 from c45jit.kernels.compiler.intrinsics import claim
 
 # Why `prune` returned.
@@ -125,7 +125,7 @@ def _push(cases: Cases, level: int, g: int, child: int) -> None:
     segment.node, segment.first_group = child, parent.group_stop
 
 
-@kernel
+@on_demand
 def _estimate_raised(pruning: PruningState, largest: int, limit: float, only_others: bool) -> float:
     """The errors of one child's subtree on all the cases of the segment on top.
 

@@ -9,7 +9,7 @@ import math
 
 from c45jit.kernels.common.dtypes import Floats, Longs
 from c45jit.kernels.common.tolerance import lowered
-from c45jit.kernels.compiler import inlined, kernel
+from c45jit.kernels.compiler import inlined, kernel, on_demand
 from c45jit.kernels.compiler.bitsets import lowest_bit
 from c45jit.kernels.compiler.intrinsics import bit_length, pick_float, smaller
 from c45jit.kernels.compiler.lanes import (
@@ -103,7 +103,7 @@ def _count_unit_blocks(search: Search, entries: Longs, bits: int) -> None:
             rows[k * stride + block + 1] = (packed >> (classes[k] << 3)) & 255
 
 
-@kernel
+@on_demand
 def _weigh_blocks(search: Search, entries: Longs, weights: Floats, bits: int) -> None:
     row_bits, mask, starts = search.row_bits, class_mask(search), search.cuts.by_class
     rows, stride, quarter = _class_row(search, 0), search.cuts.stride, len(entries) >> 2
@@ -258,7 +258,7 @@ def _try_edge(search: Search, entries: Longs, edge: int, end: int) -> None:
     _row(search, _WORTHS)[edge] = try_cut(search, end - 1, _move_to(search, edge), is_real)
 
 
-@kernel
+@on_demand
 def _scan_by_halves(
     search: Search, entries: Longs, weights: Floats, start: int, stop: int, bits: int
 ) -> None:
@@ -293,7 +293,7 @@ def _scan_by_halves(
         tail += 4
 
 
-@kernel
+@on_demand
 def scan_with_bounds(
     search: Search, entries: Longs, weights: Floats, start: int, stop: int, bits: int
 ) -> None:

@@ -10,7 +10,7 @@ import math
 
 from c45jit.kernels.common.codes import CodeColumn, code_at, codes_of
 from c45jit.kernels.common.dtypes import EPSILON, Floats
-from c45jit.kernels.compiler import inlined, kernel
+from c45jit.kernels.compiler import inlined, kernel, on_demand
 from c45jit.kernels.compiler.intrinsics import lesser
 from c45jit.kernels.compiler.lanes import (
     N_LANES,
@@ -91,7 +91,7 @@ def _sum_by_case(search: Search, column: CodeColumn, histogram: Floats, n_bins: 
     return total + _sum_logs(search, at)
 
 
-@kernel
+@on_demand
 def share_that_holds(search: Search, column: CodeColumn, histogram: Floats, n_bins: int) -> float:
     """Leave-one-out gain over gain, or 0 if the former is too small to trust."""
     node, known, bins = search.node, search.known, search.bins

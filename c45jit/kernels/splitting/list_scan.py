@@ -9,7 +9,7 @@ import math
 
 from c45jit.kernels.common.dtypes import TOLERANCE, Floats, Longs
 from c45jit.kernels.common.tolerance import lowered
-from c45jit.kernels.compiler import inlined, kernel
+from c45jit.kernels.compiler import inlined, kernel, on_demand
 from c45jit.kernels.compiler.bitsets import lowest_bit, without_lowest_bit
 from c45jit.kernels.compiler.intrinsics import lesser, multiply_add, stack_floats
 from c45jit.kernels.compiler.lanes import N_LANES, lanes_reaching, load_lanes, store_lanes
@@ -41,7 +41,7 @@ def weight_of(search: Search, weights: Floats, entry: int) -> float:
     return weights[entry & ((1 << search.row_bits) - 1)] if len(weights) > 0 else 1.0
 
 
-@kernel
+@on_demand
 def _scan_unit(search: Search, entries: Longs, start: int, stop: int) -> None:
     """Score every place in constant time by updating the sums of looked-up terms."""
     scorer, counts = search.scorer, search.cuts.whole_counts
@@ -100,7 +100,7 @@ def _sum_terms(search: Search, entries: Longs, lefts: Floats, rights: Floats) ->
         last[at], last[at + 1] = left, right
 
 
-@kernel
+@on_demand
 def _scan_weighted(
     search: Search, entries: Longs, weights: Floats, start: int, stop: int, left_weight: float
 ) -> None:
@@ -147,7 +147,7 @@ def _scan_weighted(
                     keep_cut(search, first + at, lefts[at], lefts[at], sizes[at])
 
 
-@kernel
+@on_demand
 def _scan_boundaries(
     search: Search, entries: Longs, weights: Floats, start: int, stop: int, left_weight: float
 ) -> None:
@@ -179,7 +179,7 @@ def _scan_boundaries(
         is_run, n_skipped = is_convex, 0
 
 
-@kernel
+@on_demand
 def _scan_one_vs_rest(
     search: Search, entries: Longs, weights: Floats, start: int, stop: int, left_weight: float
 ) -> None:

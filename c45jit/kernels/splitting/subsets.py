@@ -10,7 +10,7 @@ import math
 from c45jit.kernels.common.dtypes import EPSILON, TOLERANCE, Floats
 from c45jit.kernels.common.radix_sort import sort_entries
 from c45jit.kernels.common.tolerance import first_greatest, lowered
-from c45jit.kernels.compiler import inlined, kernel
+from c45jit.kernels.compiler import inlined, kernel, on_demand
 from c45jit.kernels.splitting.cut_scores import impurity, n_lg_n, score_cells
 from c45jit.kernels.splitting.search_state import SOUND, Finding, Search
 
@@ -256,7 +256,7 @@ def _list_members(search: Search, n_bins: int, finding: Finding) -> None:
             finding.n_members += 1
 
 
-@kernel
+@on_demand
 def find_subsets(search: Search, histogram: Floats, n_bins: int, finding: Finding) -> None:
     """Improve on the partition by values, whose gain and split information `finding` holds."""
     blocks, scorer = search.blocks, search.scorer

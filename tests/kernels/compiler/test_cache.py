@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import c45jit
+from c45jit.kernels.compiler.cache import FAMILIES
 
 CALLEE = """
 from c45jit.kernels.compiler import inlined
@@ -102,6 +103,24 @@ def test_processors_and_bounds_checks_each_have_their_own_code(site):
     for other in others:  # a file under another's name is not trusted either
         other.write_bytes(first.read_bytes())
     assert sorted(len(run(site, **kind)) for kind in kinds) == [1, 2, 2]
+
+
+def test_code_for_a_family_of_processors_serves_those_that_have_its_features(site):
+    assert run(site, NUMBA_CPU_NAME="generic") == ["compiling", "41"]
+    assert run(site) == ["41"]
+
+
+@pytest.mark.skipif("x86-64-v3" not in FAMILIES, reason="only x86 has such families")
+def test_but_not_those_that_lack_one(site):
+    run(site, NUMBA_CPU_NAME="x86-64-v3", NUMBA_CPU_FEATURES=FAMILIES["x86-64-v3"])
+    assert run(site, NUMBA_CPU_FEATURES="+sse2,-avx2") == ["compiling", "41"]
+
+
+def test_a_notebook_is_told_once(site):
+    code = (
+        "    pass\nimport sys; sys.modules['ipykernel'] = sys; sys.stderr = sys.stdout\nif True:\n"
+    )
+    assert run(site, code + KERNEL + CRITERION.format(1)).count("Compiling") == 1
 
 
 def test_an_edited_criterion_replaces_its_old_code(site):
