@@ -17,7 +17,7 @@ from c45jit.kernels.common.dtypes import LEAF, NOMINAL
 from c45jit.kernels.common.tolerance import first_greatest
 from c45jit.prediction.node_paths import Tracer
 from c45jit.prediction.single_case import as_table
-from c45jit.schema import Schema
+from c45jit.schema import Attribute, Schema
 from c45jit.tree import Tree, branches_taken
 
 
@@ -35,12 +35,7 @@ class Explainer:
 
     def explain(self, row: Any) -> Explanation:
         """The explanation of a row in any form that `as_table` takes."""
-        data = unlabelled_cases(as_table(row, self.schema), self.schema, self.tracer.tested)
-        if len(data) != 1:
-            raise DataError(
-                f"explain takes one row, but this table has {len(data):,}. "
-                "Pick one, or use decision_path for all."
-            )
+        data = one_row(row, self.schema, self.tracer.tested)
         weights, nodes, _ = self.tracer.paths(data)
         steps, leaves = self._follow(data, nodes, weights)
         proba = np.sum([leaf.weight * leaf.proba for leaf in leaves], axis=0)
@@ -85,16 +80,33 @@ class Explainer:
     def _describe(self, node: int, cell: Any) -> tuple[Any, str]:
         """The row's value at a test, and what to say about it."""
         attribute = self.schema.attributes[self.wording.outline.attribute[node]]
-        is_nominal = attribute.kind == "nominal"
-        if cell < 0 if is_nominal else math.isnan(cell):
-            what = "a value that training never saw" if cell == UNSEEN else "unknown"
-            return None, what if self.tree.shares_unknowns else f"{what}, so the commonest branch"
-        if is_nominal:
-            value = attribute.values[cell]
-            is_plain = self.wording.outline.kind[node] == NOMINAL
-            return value, "" if is_plain else f"it is {shown(value)}"
-        unit = "float32" if isinstance(cell, np.float32) else attribute.unit
-        value = cell.item()
-        if unit in TIME_DTYPES:
-            value = np.array(math.floor(value)).astype(TIME_DTYPES[unit]).item()
-        return value, f"it is {threshold_text(float(cell), unit)}"
+        value, remark = cell_in_words(attribute, cell)
+        if value is None and not self.tree.shares_unknowns:
+            remark += ", so the commonest branch"
+        is_plain = value is not None and self.wording.outline.kind[node] == NOMINAL
+        return value, "" if is_plain else remark
+
+
+def one_row(row: Any, schema: Schema, tested: list[int]) -> Dataset:
+    """The tested cells of a row in any form that `as_table` takes."""
+    data = unlabelled_cases(as_table(row, schema), schema, tested)
+    if len(data) != 1:
+        raise DataError(
+            f"explain takes one row, but this table has {len(data):,}. "
+            "Pick one, or use a tree's decision_path for all."
+        )
+    return data
+
+
+def cell_in_words(attribute: Attribute, cell: Any) -> tuple[Any, str]:
+    """A cell's value, or None if it is unknown, and what to say about it."""
+    is_nominal = attribute.kind == "nominal"
+    if cell < 0 if is_nominal else math.isnan(cell):
+        return None, "a value that training never saw" if cell == UNSEEN else "unknown"
+    if is_nominal:
+        return attribute.values[cell], f"it is {shown(attribute.values[cell])}"
+    unit = "float32" if isinstance(cell, np.float32) else attribute.unit
+    value = cell.item()
+    if unit in TIME_DTYPES:
+        value = np.array(math.floor(value)).astype(TIME_DTYPES[unit]).item()
+    return value, f"it is {threshold_text(float(cell), unit)}"

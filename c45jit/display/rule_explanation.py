@@ -6,19 +6,14 @@ from typing import Any
 import numpy as np
 
 from c45jit._util.words import counted, shown
-from c45jit.data.columns import TIME_DTYPES, UNSEEN
-from c45jit.data.model_cases import unlabelled_cases
-from c45jit.display.branch_text import threshold_text
+from c45jit.display.explainer import cell_in_words, one_row
 from c45jit.display.explanation import Explanation, Leaf, Step
 from c45jit.display.rule_text import condition_texts
-from c45jit.errors import DataError
 from c45jit.kernels.common.dtypes import FloatGrid
 from c45jit.kernels.rules.coverage import ABOVE, AMONG, EQUALS
 from c45jit.prediction.rows import comparable_thresholds
-from c45jit.prediction.single_case import as_table
 from c45jit.rules.first_match import RuleMatcher
 from c45jit.rules.rule_list import RuleList
-from c45jit.schema import Attribute
 
 _MOST_FAILURES_LISTED = 20
 
@@ -65,10 +60,8 @@ class RuleExplainer:
         self.texts = list(condition_texts(rules, self.schema))
 
     def explain(self, row: Any) -> RuleExplanation:
-        """The explanation of a row in any form that `as_table` takes."""
-        data = unlabelled_cases(as_table(row, self.schema), self.schema, self.matcher.tested)
-        if len(data) != 1:
-            raise DataError(f"explain takes one row, but this table has {len(data):,}. Pick one.")
+        """The explanation of a row in any form that `one_row` takes."""
+        data = one_row(row, self.schema, self.matcher.tested)
         cells = [None if column is None else column[0] for column in data.columns]
         index, rules = int(self.matcher.deciders(data)[0]), self.rules
         is_met = np.array([self._meets(i, cells) for i in range(len(rules.conditions.records))])
@@ -105,20 +98,9 @@ class RuleExplainer:
     ) -> Step:
         record = self.rules.conditions.records[self._terms(rule)[place]]
         attribute = self.schema.attributes[record["attribute"]]
-        value, remark = _in_words(attribute, cells[record["attribute"]])
+        value, remark = cell_in_words(attribute, cells[record["attribute"]])
         remark = "" if weight and record["relation"] == EQUALS else remark
         return Step(rule, attribute.name, self.texts[rule][place], value, weight, remark, before)
-
-
-def _in_words(attribute: Attribute, cell: Any) -> tuple[Any, str]:
-    """A cell's value, and what to say about it."""
-    if cell < 0 if attribute.kind == "nominal" else np.isnan(cell):
-        return None, "a value that training never saw" if cell == UNSEEN else "unknown"
-    if attribute.kind == "nominal":
-        return attribute.values[cell], f"it is {shown(attribute.values[cell])}"
-    unit = "float32" if isinstance(cell, np.float32) else attribute.unit
-    value = np.floor(cell).astype(TIME_DTYPES[unit]) if unit in TIME_DTYPES else cell
-    return value.item(), f"it is {threshold_text(float(cell), unit)}"
 
 
 def _text(step: Step) -> str:

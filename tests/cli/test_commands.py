@@ -21,7 +21,7 @@ def test_version(cli):
 def test_every_command_and_option_is_documented(cli, command):
     manual = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
     assert command in cli("--help") and f"c45jit {command}" in manual
-    for option in re.findall(r"^│ [* ]*(--[a-z-]+)", cli(f"{command} --help"), re.MULTILINE):
+    for option in re.findall(r"^│ [* ]*(--[a-z0-9-]+)", cli(f"{command} --help"), re.MULTILINE):
         assert re.search(rf"`{option}[` ]", manual), option
 
 

@@ -52,3 +52,11 @@ def test_a_terminal_gets_only_text(command, monkeypatch):
     assert "not text" in command("export loans.c45 --to onnx", 1)
     assert "steer a terminal" in command("export loans.c45 --to sql --table \x1b[2J", 1)
     assert "AS prediction" in command("export loans.c45 --to sql")
+
+
+def test_a_rule_set_is_explained_from_a_line_or_a_file(command):
+    command("rules loans.csv -o rules.c45")
+    rules, line = c45jit.load("rules.c45"), "?,52000,?,unemployed,?"
+    assert command(f"explain rules.c45 {line}") == f"{rules.explain(line)}\n"
+    second = c45jit.read("loans.csv", schema=rules.schema).take([1])
+    assert str(rules.explain(second)) in command("explain rules.c45 loans.csv --row 2")
