@@ -16,6 +16,7 @@ from c45jit.data.columns import (
     Coded,
     Column,
     ColumnError,
+    StrayCellsError,
     from_objects,
     parse_clock,
     plain,
@@ -164,17 +165,16 @@ def _numbers_of(column: Coded, attribute: Attribute) -> Array:
     elif attribute.unit == "time":
         parse, held = _seconds, "times of day"
     parsed: list[Any] = [None] * (len(column.values) + 1)
+    stray = np.zeros(len(column.values), bool)
     for code in used_codes(column.codes, len(column.values)).nonzero()[0].tolist():
         cell = column.values[code]
         try:
             parsed[code] = parse(bare(cell))
         except (TypeError, ValueError):
-            if isinstance(cell, str) and is_unknown_quantity(cell):
-                continue
-            raise ColumnError(
-                f"held {held} in training, but here it has {cell!r}.{remedy} "
-                "If that marks an unknown value, replace it by None."
-            ) from None
+            stray[code] = not (isinstance(cell, str) and is_unknown_quantity(cell))
+    if stray.any():
+        remedy += " If that marks an unknown value, replace it by None."
+        raise StrayCellsError(column, stray, f"held {held} in training", remedy.lstrip())
     numbers = from_objects(parsed)
     if isinstance(numbers, Coded):
         return np.full(len(column.codes), np.nan)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from c45jit._util.words import quoted
 from c45jit.errors import DataError
 from c45jit.schema import Unit
 
@@ -63,6 +64,19 @@ class ColumnError(DataError):
         """The error to show for the column called `name`."""
         kind = CellTypeError if isinstance(self, TypeError) else DataError
         return kind(f'Column "{name}" {self}')
+
+
+class StrayCellsError(ColumnError):
+    """The `stray` values of a column cannot be read. `expected` follows the column's name."""
+
+    def __init__(self, column: Coded, stray: Array, expected: str, remedy: str) -> None:
+        self.column, self.expected, self.remedy = column, expected, remedy
+        self.rows = np.append(stray, False)[column.codes].nonzero()[0]
+        super().__init__(f"{expected}, but has {quoted(self.cell(self.rows[0]))}. {remedy}")
+
+    def cell(self, row: int) -> Hashable:
+        """What a row has in the column."""
+        return self.column.values[int(self.column.codes[row])]
 
 
 class CellTypeError(ColumnError, TypeError):

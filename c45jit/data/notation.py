@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from c45jit.data.columns import Array, in_utc, parse_clock
+from c45jit.schema import FileStyle
 
 # In a column of numbers or dates these mean unknown, in any letter case.
 NUMERIC_UNKNOWNS = frozenset({"na", "n/a", "#n/a", "nan", "-nan", "nat", "null", "none", "<na>"})
@@ -198,6 +199,8 @@ class Conventions:
         A file's separator makes one reading of 1.234 or 1,234 the usual one.
     first_rows
         Consulted when in doubt, so that a column reads the same whichever others are read.
+    trained
+        The style of a model's training file, which decides what this one leaves open.
     """
 
     def __init__(
@@ -206,7 +209,11 @@ class Conventions:
         date_order: str | None,
         separator: str | None = None,
         first_rows: Sequence[Sequence[str]] = (),
+        trained: FileStyle = FileStyle(),  # noqa: B008
     ) -> None:
+        # Another separator shows that another program wrote the file, perhaps with another mark.
+        is_alike = separator is None or trained.separator == separator
+        self._trained = (trained.decimal if is_alike else None, trained.date_order)
         self.marks = (decimal,) if decimal else DECIMAL_MARKS
         self.orders = (date_order,) if date_order else DATE_ORDERS
         self.separator = separator
@@ -239,6 +246,8 @@ class Conventions:
             self._consult_first_rows()
         shown = [r for r in readings if not others or r.convention in self._shown]
         if len(shown) != 1:
+            shown = [reading for reading in readings if reading.convention in self._trained]
+        if len(shown) != 1:
             has_comma = any("," in text for text in values)
             usual = self.separator == "," or (self.separator != ";" and not has_comma)
             if self.separator in _NEUTRAL_SEPARATORS and first.convention == ".":
@@ -250,12 +259,22 @@ class Conventions:
         return shown[0]
 
     @property
+    def followed(self) -> tuple[str | None, str | None]:
+        """The decimal mark and the date order, where one was given or has been followed."""
+        seen = self._shown.union(self._settled.values())
+        mark, order = (
+            given if len(given) == 1 else tuple(seen.intersection(given))
+            for given in (self.marks, self.orders)
+        )
+        return mark[0] if len(mark) == 1 else None, order[0] if len(order) == 1 else None
+
+    @property
     def expects_points(self) -> bool:
         """Whether 1.234 can be taken as a decimal without a look at the rest of its column."""
         if len(self.marks) == 1:
             return self.marks == (".",)
         self._consult_first_rows()
-        in_doubt = self.separator in (";", *_NEUTRAL_SEPARATORS)
+        in_doubt = self.separator in (";", *_NEUTRAL_SEPARATORS) or "," in self._trained
         return "," not in self._shown and (not in_doubt or "." in self._shown)
 
     def _consult_first_rows(self) -> None:

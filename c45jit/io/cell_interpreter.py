@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from c45jit.data.columns import (
     Coded,
     Column,
     Numbers,
+    StrayCellsError,
     from_objects,
     recode,
     renamed,
@@ -37,6 +38,13 @@ from c45jit.data.notation import (
 )
 from c45jit.errors import DataError
 from c45jit.io.source import Batch, Request, Role, Source
+
+
+class RejectedRowsError(DataError):
+    """Some rows of a batch were rejected, so it must be read again without them."""
+
+    def __init__(self, rows: Array) -> None:
+        self.rows = rows
 
 
 class _Parses(NamedTuple):
@@ -93,6 +101,16 @@ class Interpreter:
         """An error about one cell."""
         place = batch.place(row)
         return self._request.error(f"column {quoted(self._names[position])} {message}", place)
+
+    def refuse(self, batch: Batch, position: int, fault: StrayCellsError) -> NoReturn:
+        """Raise about the first row with a stray cell, or else reject them all."""
+        for row in fault.rows.tolist():
+            reason = (
+                f"column {quoted(self._names[position])} {fault.expected}, but this row has "
+                f"{quoted(fault.cell(row))}."
+            )
+            self._request.refuse(batch.place(row), batch.cells(row), reason, fault.remedy)
+        raise RejectedRowsError(fault.rows)
 
     def _tidied(self, column: Coded, verbatim: Container[Hashable]) -> Coded:
         values: Sequence[Any] = column.values
@@ -167,7 +185,7 @@ class Interpreter:
         if row in (0, batch.n_rows - 1):
             remedy += " If the row is not a case (units, a total), remove it."
         kind = "holds dates" if gives_dates(best) else "is numeric"
-        raise self.error(batch, position, row, f"{kind}, but this row has {word}. {remedy}")
+        self.refuse(batch, position, StrayCellsError(known, stray[:-1], kind, remedy))
 
 
 def first_with(column: Coded, marked: Sequence[bool] | Array) -> tuple[int, str]:

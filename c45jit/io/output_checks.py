@@ -9,10 +9,11 @@ from typing import Any
 
 from c45jit.errors import OptionError
 from c45jit.io.atomic_files import File, check_writable
+from c45jit.io.file_sets import Files, members_of
 from c45jit.io.release8.stems import CASES_SUFFIXES, NAMES_SUFFIXES, find_beside, unpruned_beside
 
 
-def check_output(output: File | None, *inputs: File | None) -> None:
+def check_output(output: File | None, *inputs: Files | None) -> None:
     """Refuse an output that cannot be written, or that is one of the inputs."""
     if output is None:
         return
@@ -21,7 +22,7 @@ def check_output(output: File | None, *inputs: File | None) -> None:
     if (identity := _identity(output)) is None:
         return
     for given in filter(None, inputs):
-        if identity in map(_identity, _with_project(given)):
+        if identity in map(_identity, members_of(given) or _with_project(given)):
             name = output if isinstance(output, str | os.PathLike) else "the output"
             raise OptionError(f"Writing {name} would replace input data. Choose another output.")
 
@@ -36,7 +37,7 @@ def _identity(file: Any) -> tuple[int, int] | None:
     return None
 
 
-def _with_project(given: File) -> Iterator[File | None]:
+def _with_project(given: Any) -> Iterator[File | None]:
     """The file, and those of the C4.5 project that its name may stand for."""
     if not isinstance(given, str | os.PathLike):
         yield given

@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import IO
 
 import polars as pl
@@ -48,7 +48,8 @@ def open_parquet(stream: IO[bytes], request: Request) -> Source:
             start, frame = part
             columns = {i: convert(frame.get_column(names[i])) for i in plan}
             whole = [frame.get_column(names[i]) for i in kept]
-            return Batch(frame.height, columns, partial(_place, start), kept=whole)
+            cells = partial(_cells, cache(lambda: table.slice(start, frame.height).collect()))
+            return Batch(frame.height, columns, partial(_place, start), kept=whole, cells=cells)
 
         parts = ((start, selected.slice(start, starts.step).collect()) for start in starts)
         with _reporting(request):
@@ -71,6 +72,10 @@ def _index_names(stream: IO[bytes]) -> list[object]:
     stream.seek(0, os.SEEK_END)
     stream.seek(start)
     return list(json.loads(note).get("index_columns", ()))
+
+
+def _cells(whole: Callable[[], pl.DataFrame], row: int) -> list[str]:
+    return ["" if cell is None else str(cell) for cell in whole().row(row)]
 
 
 def _place(start: int, row: int) -> str:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 from c45jit.data import Dataset
 from c45jit.data.column_roles import GivenRoles, Orders, Selection
 from c45jit.errors import OptionError
-from c45jit.io.atomic_files import File
+from c45jit.io.file_sets import Files, join_files, members_of, request_for
 from c45jit.io.release8 import names_and_data, stems
 from c45jit.io.schema_reader import SchemaReader
 from c45jit.io.source import Request, Source, read_whole
@@ -38,7 +39,7 @@ _SUFFIXES = {
 
 
 def read(
-    path: File,
+    path: Files,
     target: Hashable = None,
     *,
     schema: Schema | None = None,
@@ -64,7 +65,8 @@ def read(
     ----------
     path
         The file, or a binary stream. Text may be gzipped. A .data or .test file is read with the
-        .names file beside it.
+        .names file beside it. A list of files, a glob or a folder is read as one table, with a
+        column for each level of ``key=value`` folders.
     target
         The column of labels, by name or by position from 0. The default is the last column.
     schema
@@ -140,7 +142,7 @@ def read(
 
 
 def read_batches(
-    path: File,
+    path: Files,
     schema: Schema,
     needed: Sequence[int] | None = None,
     *,
@@ -159,10 +161,24 @@ def read_batches(
 
 
 @contextmanager
-def open_source(path: File, request: Request, format: str | None = None) -> Iterator[Source]:
-    """Open a file with the reader of its format."""
+def open_source(path: Files, request: Request, format: str | None = None) -> Iterator[Source]:
+    """Open a file, or several as one, with the reader of its format."""
     if format not in (None, *FORMATS):
         raise OptionError.about("format", format, f"one of {', '.join(FORMATS)}")
+    open_file = partial(_open_file, format=format)
+    if isinstance(path, str | os.PathLike):
+        path = request.name
+    if (files := members_of(path)) is None:
+        with open_file(path, request) as source:
+            yield source
+    else:
+        files = list(map(_cases_file, files))
+        with open_file(files[0], request_for(files[0], request)) as first:
+            yield join_files(first, files, request, open_file)
+
+
+@contextmanager
+def _open_file(path: Any, request: Request, format: str | None) -> Iterator[Source]:
     stem, suffix = _split_name(request.name)
     is_path = isinstance(path, str | os.PathLike)
     with open(request.name, "rb") if is_path else nullcontext(path) as opened:
@@ -171,7 +187,7 @@ def open_source(path: File, request: Request, format: str | None = None) -> Iter
             raise OptionError("A stream must be binary: open it with 'rb', or use its .buffer.")
         start = peek(stream, 512)
         names_path = stems.find_beside(stem, stems.NAMES_SUFFIXES) if is_path else None
-        format = format or _find_format(start, suffix, request)
+        format = format or _find_format(start, suffix, names_path, request)
         if not stream.seekable() and (format in ("xlsx", "parquet") or not request.streaming):
             stream = io.BytesIO(stream.read())
         if format == "c45":
@@ -185,15 +201,22 @@ def open_source(path: File, request: Request, format: str | None = None) -> Iter
             yield resolve_name(f"c45jit.io.{_OPENERS[format]}")(stream, request)
 
 
-def _find_format(start: bytes, suffix: str, request: Request) -> str:
+def _find_format(start: bytes, suffix: str, names_path: Path | None, request: Request) -> str:
     for signature, format in _SIGNATURES.items():
         if start.startswith(signature):
             return format
     if re.match(rb"(?:\s|%[^\n]*\n)*+@relation\s", start, re.IGNORECASE):
         return "arff"
     format = _SUFFIXES.get(suffix, "csv")
+    if format != "c45":
+        return format
     # Many a .data file is plain CSV, with at most a description in its .names file.
-    return "csv" if format == "c45" and request.header is not None else format
+    if request.header is not None:
+        return "csv"
+    is_csv = (
+        names_and_data.is_description(names_path, request) if names_path else request.style.header
+    )
+    return "csv" if is_csv else format
 
 
 def _split_name(name: str) -> tuple[Path, str]:
@@ -212,13 +235,15 @@ def _cases_file(path: str | os.PathLike[str]) -> str:
     return str(stems.find_beside(Path(name), stems.DATA_SUFFIXES) or name)
 
 
-def name_of(path: File) -> str:
+def name_of(path: Files) -> str:
     """The file of cases that a path stands for, or what to call a stream."""
     if isinstance(path, str | os.PathLike):
         return _cases_file(path)
+    if files := members_of(path):
+        return _cases_file(files[0]) if len(files) == 1 else f"{len(files):,} files"
     if hasattr(path, "read"):
         return str(getattr(path, "name", "<stream>"))
     raise OptionError(
-        f"read takes a path or a binary stream, not a {type(path).__name__}. For a table in "
-        "memory, use Dataset.from_frame."
+        f"read takes a path, a list of paths or a binary stream, not a {type(path).__name__}. "
+        "For a table in memory, use Dataset.from_frame."
     )

@@ -20,6 +20,7 @@ from c45jit.data.columns import (
     Coded,
     Column,
     ColumnError,
+    StrayCellsError,
     plain,
     recode,
     to_coded,
@@ -27,7 +28,7 @@ from c45jit.data.columns import (
 )
 from c45jit.data.letter_case import unify_case
 from c45jit.errors import DataError
-from c45jit.io.cell_interpreter import Interpreter, first_with
+from c45jit.io.cell_interpreter import Interpreter, RejectedRowsError, first_with
 from c45jit.io.source import Batch, Request, Role, Source, names_of
 from c45jit.schema import Attribute, Schema
 
@@ -104,7 +105,19 @@ class SchemaReader:
         self._interpreter = Interpreter(source, names, request, values)
 
     def convert(self, batch: Batch) -> Dataset:
-        """The cases of one batch. No row is dropped."""
+        """The cases of one batch. Only rejected rows are dropped, and from `batch.kept` too."""
+        rest = batch
+        while True:
+            try:
+                cases = self._convert(rest)
+            except RejectedRowsError as rejected:
+                rest = rest.take(np.delete(np.arange(rest.n_rows), rejected.rows))
+                continue
+            if isinstance(batch.kept, list):
+                batch.kept[:] = rest.kept
+            return cases
+
+    def _convert(self, batch: Batch) -> Dataset:
         columns = self._interpreter.interpret(batch, self.roles)
         schema, labels, weights = self.schema, None, batch.weights
         matched: list[Array | None] = [None] * len(schema.attributes)
@@ -118,6 +131,8 @@ class SchemaReader:
             if self._weight is not None:
                 position = self._weight
                 weights = describe_weights(columns[position])
+        except StrayCellsError as error:
+            self._interpreter.refuse(batch, position, error)
         except ColumnError as error:
             raise self._request.error(str(error.about(self._names[position]))) from None
         if labels is not None and (n_missing := int((labels < 0).sum())):

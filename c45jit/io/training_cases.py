@@ -12,14 +12,11 @@ from c45jit.data.cell_matching import match, respelled
 from c45jit.data.column_roles import GivenRoles, find_columns, find_orders, find_target, find_weight
 from c45jit.data.columns import Coded
 from c45jit.data.letter_case import unify_case
-from c45jit.data.notation import fold
 from c45jit.data.table import Table
 from c45jit.errors import DataError, first_few
 from c45jit.io.cell_interpreter import Interpreter, as_labels, as_values, first_with
 from c45jit.io.source import Batch, Declared, Request, Role, Source, names_of, read_whole
 from c45jit.schema import Attribute
-
-_TOTALS = frozenset({"total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计"})
 
 
 def training_cases(source: Source, request: Request, given: GivenRoles) -> Dataset:
@@ -50,7 +47,7 @@ def training_cases(source: Source, request: Request, given: GivenRoles) -> Datas
     interpreter = Interpreter(source, names, request)
     from_cells = source.conventions is not None
     if from_cells and source.names is not None and target not in source.declared:
-        _refuse_other_rows(batch, names, request)
+        _refuse_repeated_header(batch, names, request)
     columns = interpreter.interpret(batch, roles)
     settled = {i for i, declared in source.declared.items() if declared.kind != "ignore"}
     aliases = {}
@@ -79,7 +76,7 @@ def training_cases(source: Source, request: Request, given: GivenRoles) -> Datas
     except DataError as error:
         raise request.error(str(error)) from None
     data = Dataset.of_parts(parts)
-    data.schema = replace(data.schema, unknown=request.unknown)
+    data.schema = replace(data.schema, unknown=request.unknown, style=source.style)
     _note_aliases(data, {name: found for name, found in aliases.items() if found})
     return data
 
@@ -123,8 +120,8 @@ def _as_declared(
     return Coded(codes, declared.values, declared=True, ordered=declared.ordered)
 
 
-def _refuse_other_rows(batch: Batch, names: Sequence[str], request: Request) -> None:
-    """A repeated header or a row of totals would pass for a case."""
+def _refuse_repeated_header(batch: Batch, names: Sequence[str], request: Request) -> None:
+    """A repeated header would pass for a case."""
     texts = {i: column for i, column in batch.columns.items() if isinstance(column, Coded)}
     if len(texts) == len(batch.columns) > 1 and all(names[i] in texts[i].values for i in texts):
         repeats = np.logical_and.reduce(
@@ -136,13 +133,4 @@ def _refuse_other_rows(batch: Batch, names: Sequence[str], request: Request) -> 
                 "this row repeats the header. If the file has no header, so that both rows are "
                 "cases, add --no-header (header=False in Python). Otherwise remove it.",
                 place,
-            )
-    for column in list(texts.values())[:1]:
-        code = column.codes[-1]
-        is_total = code >= 0 and fold(str(column.values[code])).rstrip(":") in _TOTALS
-        if is_total and np.count_nonzero(column.codes == code) == 1:
-            raise request.error(
-                f"the last row has {quoted(column.values[code])}, so it looks like totals and not "
-                "a case. Remove it or, if it is a case, move it up.",
-                batch.place(batch.n_rows - 1),
             )

@@ -17,6 +17,7 @@ from c45jit.data.notation import Conventions
 from c45jit.io.source import Batch, ColumnRoles, Kept, Request, Source, text_column
 from c45jit.io.text.header import find_header
 from c45jit.io.text.records import sample
+from c45jit.io.text.totals import is_total
 
 # A cell with a formula and no result. With t="str", the result is empty text.
 _UNCALCULATED = (
@@ -36,6 +37,12 @@ def open_workbook(stream: IO[bytes], request: Request) -> Source:
     numbered = [(n, row) for n, row in enumerate(grid, first_row) if not all(map(_is_blank, row))]
     rows = sample((n, list(map(_text, row))) for n, row in numbered)
     header = find_header(rows, request, "row")
+    body = (list(map(_text, row)) for _, row in numbered[header.n_rows : -1])
+    number, last = numbered[-1]
+    if len(numbered) > header.n_rows and is_total(
+        list(map(_text, last)), body, f"row {number}", request
+    ):
+        del numbered[-1]
     numbers = [number for number, _ in numbered[header.n_rows :]]
     cells = list(zip(*(row for _, row in numbered[header.n_rows :]), strict=True))
     for column in cells[header.n_columns :]:
@@ -62,10 +69,16 @@ def open_workbook(stream: IO[bytes], request: Request) -> Source:
                 i: _column(cells[i], role in ("nominal", "date")) for i, role in plan.items()
             }
             texts = [list(map(_text, cells[i])) for i in kept]
-            yield Batch(len(numbers), columns, lambda row: f"row {numbers[row]}", kept=texts)
+            yield Batch(
+                len(numbers),
+                columns,
+                lambda row: f"row {numbers[row]}",
+                kept=texts,
+                cells=lambda row: [_text(column[row]) for column in cells[: header.n_columns]],
+            )
 
     cases = [row for _, row in rows[header.n_rows :]]
-    conventions = Conventions(request.decimal, request.date_order, first_rows=cases)
+    conventions = Conventions(request.decimal, request.date_order, None, cases, request.style)
     return Source(header.n_columns, header.names, batches, conventions, header.declared)
 
 

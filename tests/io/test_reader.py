@@ -12,7 +12,9 @@ import polars as pl
 import pytest
 
 from c45jit import DataError, Dataset, read
-from c45jit.io.reader import read_batches
+from c45jit.io.reader import open_source, read_batches
+from c45jit.io.schema_reader import SchemaReader
+from c45jit.io.source import Request
 from c45jit.io.text import batches
 
 TRAINING = "zip,x,ok,y\n007,1.5,true,a\n7,2.5,false,b\n"
@@ -303,3 +305,68 @@ def test_a_workbook_with_an_altered_cell_is_refused(tmp_path):
     path.write_bytes(content.replace(b"12345", b"92345"))
     with pytest.raises(DataError, match="damaged"):
         read(path)
+
+
+def sifted(path, schema):
+    """The numbers, the kept first column and the rejected rows of a file."""
+    rejected, numbers, kept = [], [], []
+    request = Request(str(path), schema, streaming=True, reject=lambda *row: rejected.append(row))
+    with open_source(path, request) as source:
+        reader = SchemaReader(source, request, schema, [1], labelled=False)
+        for batch in source.batches(reader.roles, [0]):
+            numbers += reader.convert(batch).columns[1].tolist()
+            kept += list(batch.kept[0])
+    return numbers, kept, sorted(rejected)
+
+
+@pytest.mark.usefixtures("either_splitter")
+def test_rows_that_cannot_be_read_may_be_rejected(schema, saved):
+    path = saved("id,x\np,1\nq,high\n\nr\ns,2\nt,3,4\nu,low\nv,5\nTotal,99\n")
+    numbers, kept, rejected = sifted(path, schema)
+    assert (numbers, kept) == ([1, 2, 5], ["p", "s", "v"])
+    assert [row[:2] for row in rejected] == [
+        ("line 10", ["Total", "99"]),
+        ("line 3", ["q", "high"]),
+        ("line 5", ["r"]),
+        ("line 7", ["t", "3", "4"]),
+        ("line 8", ["u", "low"]),
+    ]
+    assert rejected[-1][2] == 'column "x" is numeric, but this row has "low".'
+
+
+@pytest.mark.parametrize(("write", "place"), [(write_parquet, "row 2"), (write_xlsx, "row 3")])
+def test_rows_of_other_formats_may_be_rejected(write, place, schema, tmp_path):
+    path = write({"id": ["p", "q", "r"], "x": ["1", "high", "2"]}, tmp_path, None)
+    numbers, kept, [rejected] = sifted(path, schema)
+    assert (numbers, kept, rejected[:2]) == ([1, 2], ["p", "r"], (place, ["q", "high"]))
+    assert sifted([path], schema)[2][0][0] == f"{path}, {place}"
+
+
+@pytest.mark.usefixtures("either_splitter")
+@pytest.mark.parametrize(
+    ("training", "options", "later", "expected"),
+    [
+        ("x,y\n25/01/1970,a\n", {}, "x\n02/01/1970\n", [1]),
+        ("x,y\n01/25/1970,a\n", {}, "x\n02/01/1970\n", [31]),
+        ("x,y\n01/25/1970,a\n", {}, "x\n02/01/1970\n13/01/1970\n", [1, 12]),
+        ("x;y\n1,5;a\n", {}, "x;y\n1.234;a\n", [1234]),
+        ("x;y\n1,5;a\n", {}, "x\n1,234\n2\n", [1.234, 2]),
+        ("x;y\n1,5;a\n", {}, "x,y\n1.234,a\n", [1.234]),
+        ("x;y\n1;a\n", {"decimal": "."}, "x;y\n1.234;a\n", [1.234]),
+        ("x:y\n1:a\n", {"separator": ":"}, "x:y\n2:a\n", [2]),
+        ("u,a\nv,b\n", {"header": False}, "new,other\nu,a\n", [None, "u"]),
+        ("x,y\nu,a\nv,b\n", {"header": True}, "x,y\nv,a\n", ["v"]),
+    ],
+)
+def test_a_later_file_is_read_as_the_training_file(
+    training, options, later, expected, saved, cells
+):
+    suffix = ".data" if options.get("header") else ".csv"
+    schema = read(saved(training, f"first{suffix}"), **options).schema
+    found = cells(read(saved(later, f"later{suffix}"), schema=schema))
+    assert found[schema.names[0]] == expected
+
+
+def test_cases_beside_a_description_are_csv(saved):
+    saved("1. Title: Flowers\n\n2. Sources:\n   (a) Creator: a botanist\n", "t.names")
+    assert len(read(saved("5.1,setosa\n7.0,other\n4.9,setosa\n", "t.data"))) == 3

@@ -9,6 +9,7 @@ from typing import IO
 from c45jit._util.words import quoted
 from c45jit.data import limits
 from c45jit.data.notation import Conventions, tidy_cell
+from c45jit.errors import DataError
 from c45jit.io.source import Batch, ColumnRoles, Declared, Kept, Request, Source
 from c45jit.io.text.batches import split_blocks
 from c45jit.io.text.lines import Text
@@ -42,7 +43,8 @@ def open_c45(stream: IO[bytes], request: Request, names_path: Path | None) -> So
             expected=f"{names_path.name} calls for",
         )
     decimal = request.decimal or ("." if dialect.separator == "," else None)
-    conventions = Conventions(decimal, request.date_order, dialect.separator, [r for _, r in rows])
+    cases = [row for _, row in rows]
+    conventions = Conventions(decimal, request.date_order, dialect.separator, cases, request.style)
 
     def batches(plan: ColumnRoles, kept: Kept) -> Iterator[Batch]:
         blocks = map(_plain, text.blocks(first_line - 1))
@@ -58,6 +60,18 @@ def open_c45(stream: IO[bytes], request: Request, names_path: Path | None) -> So
         text.encoding,
         never_target=[i for i in range(len(declared)) if i != target],
     )
+
+
+def is_description(names_path: Path, request: Request) -> bool:
+    """Whether a .names file is prose, as most of UCI's are, so that its cases are plain CSV."""
+    with names_path.open("rb") as names_file:
+        try:
+            read_names(names_file, request)
+        except DataError:
+            names_file.seek(0)
+            has_title = re.match(rb"\W*(?:1\.\s*)?Title\b[^\n]*:", names_file.read(512))
+            return request.style.header is not None or has_title is not None
+    return False
 
 
 def _find_separator(opening: bytes) -> str:

@@ -32,7 +32,7 @@ def open_arff(stream: IO[bytes], request: Request) -> Source:
     text = Text(stream, request)
     names, declared, n_header_lines = _read_header(text.head, request)
     dialect = Dialect(request, n_columns=len(names), expected="the header declares")
-    conventions = Conventions(".", request.date_order)
+    conventions = Conventions(".", request.date_order, trained=request.style)
     omitted = [_omitted_value(column) for column in declared]
     dates = [position for position, column in enumerate(declared) if column.date_format]
 
@@ -44,7 +44,7 @@ def open_arff(stream: IO[bytes], request: Request) -> Source:
             line = n_header_lines + 1
             for block in text.blocks(n_header_lines):
                 block, weights = _dense(_plain(block), omitted, dialect, line)
-                if next(dialect.rows(block, line), None):
+                if any(dialect.fits(row) for _, row in dialect.rows(block, line)):
                     pending.append(weights)
                 yield block
                 line += block.count(b"\n")
@@ -173,7 +173,8 @@ def _dense(
                 f"line {first_line + index}",
             )
         lines[index] = row
-        weights.append(weight)
+        if row.count(b",") == len(omitted) - 1:  # any other is refused later
+            weights.append(weight)
     return b"\n".join(lines), weights if set(weights) != {1} else None
 
 

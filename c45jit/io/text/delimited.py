@@ -36,7 +36,9 @@ def open_delimited(stream: IO[bytes], request: Request) -> Source:
         line, names = rows[header.n_rows - 1]
         skipped = line + "".join(names).count("\n")
     cases = [row for _, row in rows[header.n_rows :]]
-    conventions = Conventions(request.decimal, request.date_order, dialect.separator, cases)
+    conventions = Conventions(
+        request.decimal, request.date_order, dialect.separator, cases, request.style
+    )
 
     def batches(plan: ColumnRoles, kept: Kept) -> Iterator[Batch]:
         return split_blocks(text.blocks(skipped), skipped + 1, dialect, conventions, plan, kept)
@@ -48,12 +50,16 @@ def open_delimited(stream: IO[bytes], request: Request) -> Source:
         conventions,
         header.declared,
         encoding=text.encoding,
+        separator=dialect.separator,
     )
 
 
 def _find_separator(head: bytes, request: Request) -> str:
     """The separator that gives the most rows the same number of cells."""
     present = [separator for separator in SEPARATORS if separator.encode() in head]
+    trained = request.style.separator
+    if trained and not re.match(rf"\s*.*[{SEPARATORS}]".encode(), head):
+        return trained  # one column, whose cells may hold another separator
     if len(present) < 2:
         return present[0] if present else ","
     agreeing = {}
@@ -64,6 +70,8 @@ def _find_separator(head: bytes, request: Request) -> str:
     best = [separator for separator in present if agreeing[separator] == max(agreeing.values())]
     if len(best) == 1 or not agreeing[best[0]]:
         return best[0]
+    if trained in best:
+        return trained
     # Only a tie needs clevercsv's look at the cells, and importing it takes a tenth of a second.
     from clevercsv import Detector
 

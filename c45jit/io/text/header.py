@@ -45,6 +45,8 @@ def find_header(numbered: Sequence[tuple[int, Row]], request: Request, unit: str
     if has_header is None:
         has_header = _is_header(rows[start], rows[start + 1 :], request)
     if has_header is None:
+        has_header = request.style.header
+    if has_header is None:
         raise request.error(
             f"cannot tell whether the row that starts with {quoted(rows[start][0])} names the "
             "columns or is a case. Add --no-header (header=False in Python) if it is a case, or "
@@ -104,6 +106,8 @@ def _is_header(top: Row, body: Sequence[Row], request: Request) -> bool | None:
     against, support = votes["number"] + votes["repeat"], votes["word"] + votes["novel"]
     if is_repeated and not against and not support:
         return None
+    if request.style.header is False and not votes["word"]:
+        return False
     if (
         not against
         or support > 2 * against

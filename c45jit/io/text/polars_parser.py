@@ -1,8 +1,6 @@
 """Split large blocks of delimited text with polars, which also parses the plain numbers."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -10,29 +8,13 @@ import polars as pl
 from c45jit.data.columns import Column
 from c45jit.data.frame_libraries import from_polars
 from c45jit.data.notation import Conventions
-from c45jit.io.read_ahead import map_ahead
 from c45jit.io.source import Batch, ColumnRoles, Kept
 from c45jit.io.text.lines import count_byte
-from c45jit.io.text.records import Dialect, TextBlock
+from c45jit.io.text.records import Dialect, Misfit, TextBlock
 from c45jit.io.text.type_guesses import guess_types
 
-_BLOCKS_AT_ONCE = 3
 
-
-def split_in_bulk(
-    blocks: Iterator[TextBlock],
-    dialect: Dialect,
-    conventions: Conventions,
-    plan: ColumnRoles,
-    kept: Kept,
-) -> Iterator[Batch]:
-    """A batch for each block, in order. A few are split at once, to keep polars's threads busy."""
-    first = next(blocks)
-    splitter = _BlockParser(dialect, conventions, plan, kept, first)
-    return map_ahead(splitter.split, chain([first], blocks), _BLOCKS_AT_ONCE)
-
-
-class _BlockParser:
+class BlockParser:
     """Splits the blocks of one file."""
 
     def __init__(
@@ -54,17 +36,19 @@ class _BlockParser:
         text, dialect = block.text, self._layout
         quoted = dialect.quotes and b'"' in text
         frame = None
+        misfits: list[Misfit] = []
         if not (quoted and self._has_stray_quotes(text)):
             frame = self._parse(text, quoted)
             if frame is None and (compact := dialect.without_blank_rows(text, quoted)) != text:
                 frame = self._parse(compact, quoted)
         if frame is None:
-            cells = dialect.cells(text, block.first_line)
+            cells, misfits = dialect.cells(block)
             frame = pl.DataFrame(
                 [pl.Series(str(i), cells[i], pl.String) for i in {0, *self._plan, *self._kept}]
             )
         columns = {i: self._column(i, frame.get_column(str(i))) for i in self._plan}
-        return dialect.batch(block, frame.height, columns, [frame[str(i)] for i in self._kept])
+        kept = [frame[str(i)] for i in self._kept]
+        return dialect.batch(block, frame.height, columns, kept, misfits)
 
     def _has_stray_quotes(self, text: bytes) -> bool:
         """Whether a quote is not at the edge of a cell. polars leaves the result undefined."""

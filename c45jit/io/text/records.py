@@ -7,11 +7,13 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
+from c45jit._util.words import counted
 from c45jit.data.columns import Column
+from c45jit.data.notation import is_quantity, is_unknown_quantity
 from c45jit.errors import DataError
 from c45jit.io.source import Batch, Request
 
@@ -19,6 +21,8 @@ _SAMPLE_ROWS = 200
 _SAMPLE_CELLS = 4000
 
 Row = list[str]
+# A row's place, its cells, and what is wrong with it.
+Misfit = tuple[str, Row, str]
 
 
 class TextBlock(NamedTuple):
@@ -83,16 +87,30 @@ class Dialect:
                 f"line {line}",
             ) from None
 
-    def cells(self, block: bytes, first_line: int) -> list[tuple[str, ...]]:
-        """The block's columns, once every row is known to have the right length."""
-        rows = []
-        for line, row in self.rows(block, first_line):
-            if len(row) != self.n_columns:
-                extra = row[self.n_columns :]
-                if not 0 < len(extra) <= self.n_padding or "".join(extra).strip():
-                    raise self._wrong_length(len(row), line)
-            rows.append(row)
-        return list(islice(zip(*rows, strict=False), self.n_columns)) or [()] * self.n_columns
+    def fits(self, row: Row) -> bool:
+        """Whether a row has the right number of cells."""
+        n_extra = len(row) - self.n_columns
+        return not n_extra or (
+            0 < n_extra <= self.n_padding and not "".join(row[-n_extra:]).strip()
+        )
+
+    def cells(self, block: TextBlock) -> tuple[list[tuple[str, ...]], list[Misfit]]:
+        """The block's columns, and the rows of the wrong length if those may be rejected."""
+        rows, misfits = [], []
+        for line, row in self.rows(block.text, block.first_line):
+            if len(row) == self.n_columns or self.fits(row):
+                rows.append(row)
+                continue
+            reason = f"this row has {counted(len(row), 'cell')}, but {self.expected} "
+            reason += f"{self.n_columns}."
+            if self.request.reject is None:
+                remedy = "Write ? for an unknown value, and remove lines that are not cases."
+                if len(row) > self.n_columns:
+                    remedy = f"Look for a stray {self.separator!r}, or a value that contains one."
+                raise self.request.error(f"{reason} {remedy}", f"line {line}")
+            misfits.append((f"line {line}", row, reason))
+        columns = list(islice(zip(*rows, strict=False), self.n_columns))
+        return columns or [()] * self.n_columns, misfits
 
     def _warn_of_bare_separators(self, block: bytes, first_line: int) -> None:
         """Other programs count such a row, so their rows would not line up with our answers."""
@@ -103,21 +121,48 @@ class Dialect:
             message = "skipped a row of bare separators. If it is a case, write ? in its cells."
             warnings.warn(f"{self.request.name}, line {line}: {message}", stacklevel=2)
 
-    def _warn_of_swallowed_rows(self, block: bytes, first_line: int) -> None:
-        """Two stray quotes make one cell of the rows between them, and that is legal CSV."""
+    def without_stray_quotes(self, block: TextBlock) -> bytes:
+        """Two stray quotes make one cell of the rows between them. Give those rows back."""
+        if not (self.quotes and self.n_columns > 1 and b'"' in block.text):
+            return block.text
         separator, least = self._escaped_separator, self.n_columns - 1
         cell, inside = rb"[^%b\n]*+" % separator, rb'(?:[^"\n]++|"")*+'
         whole = rb"(?=(?:%b%b){%d,%d}%b$)" % (cell, separator, least, least + self.n_padding, cell)
         before = rb'(?:(?:"%b"|(?! *")%b)%b)*+' % (inside, cell, separator)
         pattern = rb'(?m)^%b%b *"%b(?:\n[\r\n]*+%b%b)++"' % (whole, before, inside, whole, inside)
-        if found := re.search(pattern, block):
-            start, end = (first_line + block.count(b"\n", 0, at) for at in found.span())
-            warnings.warn(
-                f"{self.request.name}, line {start}: a quoted cell runs on to line {end}, so these "
-                "lines are one case, though each looks like a whole row. If they are rows, remove "
-                "the stray quotes.",
-                stacklevel=2,
+        return re.sub(pattern + rb"[^\n]*", lambda found: self._as_rows(found, block), block.text)
+
+    def _as_rows(self, found: re.Match[bytes], block: TextBlock) -> bytes:
+        """Lines that each have a row's cells are rows if their numbers stand in the same places."""
+        rows = [line.rstrip("\r").split(self.separator) for line in found[0].decode().split("\n")]
+        kinds = [
+            {
+                is_quantity(text)
+                for cell in cells
+                if not is_unknown_quantity(text := cell.strip('" '))
+            }
+            for cells in zip(*(row for row in rows if len(row) > 1), strict=False)
+        ]
+        if re.search(rb'\w""|""\w', found[0]) or ({False, True} in kinds and {True} not in kinds):
+            return found[0]
+        start, end = (block.first_line + block.text.count(b"\n", 0, at) for at in found.span())
+        if {True} not in kinds or {False, True} in kinds:
+            raise self.request.error(
+                f"a quoted cell runs on to line {end}, though each of these lines looks like a "
+                "whole row. If they are rows, remove the stray quotes. If they are one cell, take "
+                "out its line breaks, or save the table as xlsx or Parquet.",
+                f"line {start}",
             )
+        warnings.warn(
+            f"{self.request.name}, lines {start} and {end}: took a stray quote for a letter.",
+            stacklevel=2,
+        )
+        # The other cells of these rows may be properly quoted.
+        cells = ([re.sub(r'^"(.*)"$', r"\1", cell) for cell in row] for row in rows)
+        csv.writer(text := io.StringIO(), delimiter=self.separator, lineterminator="\n").writerows(
+            cells
+        )
+        return text.getvalue()[:-1].encode()
 
     def without_blank_rows(self, block: bytes, quoted: bool) -> bytes:
         """The block without the blank rows that cannot be inside a quoted cell."""
@@ -129,32 +174,33 @@ class Dialect:
             return block[:end]
         return re.sub(rb"\n%b(?=\n)" % blank, b"", b"\n" + block[:end])[1:]
 
-    def _wrong_length(self, n_cells: int, line: int) -> Exception:
-        """The error for a row that is too short or too long."""
-        remedy = "Write ? for an unknown value, and remove lines that are not cases."
-        if n_cells > self.n_columns:
-            remedy = f"Look for a stray {self.separator!r}, or a value that contains one."
-        return self.request.error(
-            f"this row has {n_cells} cell{'s' * (n_cells != 1)}, but {self.expected} "
-            f"{self.n_columns}. {remedy}",
-            f"line {line}",
-        )
-
     def batch(
-        self, block: TextBlock, n_rows: int, columns: dict[int, Column], kept: Sequence[Any]
+        self,
+        block: TextBlock,
+        n_rows: int,
+        columns: dict[int, Column],
+        kept: list[Any],
+        misfits: Sequence[Misfit],
     ) -> Batch:
-        """The columns of a block. Its text is kept only if that is needed to find a row's line."""
+        """The columns of a block. Its text is kept only if that is needed to find a row."""
         text, first_line, n_lines = block
-        if n_rows == n_lines:
+        if n_rows == n_lines and self.request.reject is None:
             return Batch(n_rows, columns, lambda row: f"line {first_line + row}", kept=kept)
-        if self.quotes and self.n_columns > 1 and b'"' in text:
-            self._warn_of_swallowed_rows(text, first_line)
-        if self.request.schema is not None and self.n_columns > 1:
+        if n_rows != n_lines and self.request.schema is not None and self.n_columns > 1:
             self._warn_of_bare_separators(text, first_line)
-        return Batch(n_rows, columns, partial(self._place, text, first_line), kept=kept)
 
-    def _place(self, text: bytes, first_line: int, row: int) -> str:
-        return f"line {next(islice(self.rows(text, first_line), row, None))[0]}"
+        @cache
+        def numbered() -> Sequence[tuple[int, Row]]:
+            return [each for each in self.rows(text, first_line) if self.fits(each[1])]
+
+        return Batch(
+            n_rows,
+            columns,
+            lambda row: f"line {numbered()[row][0]}",
+            kept=kept,
+            cells=lambda row: list(map(restore, numbered()[row][1])),
+            misfits=misfits,
+        )
 
     @property
     def _escaped_separator(self) -> bytes:

@@ -111,7 +111,7 @@ def test_file_names(names, data, given, saved, cells):
         (NAMES.replace("id:", "id"), DATA, "line 4: expected"),
         (NAMES.replace("id:", "sky:"), DATA, 'line 4: "sky" is declared twice'),
         (NAMES.replace("snow", "sun"), DATA, "line 3: .*repeated"),
-        ("Title: Iris\n", DATA, "line 1: .*starts with its classes"),
+        ("Source: Iris\n", DATA, "line 1: .*starts with its classes"),
         ("yes, no.\n", DATA, "no attributes"),
     ],
 )

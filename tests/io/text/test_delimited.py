@@ -52,6 +52,7 @@ RESAVED = {
     "sep line": "sep=;\r\n" + EUROPEAN,
     "title": "Loans, all regions\n\n" + CLEAN,
     "padded title": "Loans,,,,\nExported,2024-01-01,,,\n,,,,\n" + CLEAN,
+    "totals": CLEAN + "Total,1288760.5,13.875,,4\n",
     "blank rows": "\n" + CLEAN.replace("good\n", "good\n\n  \n") + "\n\n",
     "bare separators": CLEAN.replace("good\n", "good\n,,,,\n") + ',,,,\n"", ,,,\n',
     "trailing separator": CLEAN.replace("\n", ",\n"),
@@ -80,7 +81,7 @@ RESAVED = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*bare separators")
+@pytest.mark.filterwarnings("ignore:.*(bare separators|row of totals)")
 @pytest.mark.parametrize("change", RESAVED)
 def test_a_resaved_file_reads_as_the_clean_one(change, saved, cells):
     clean = read(saved(CLEAN, "clean.csv"))
@@ -143,7 +144,7 @@ def test_a_named_encoding(saved, cells):
         (CLEAN.replace("1.25", "1,25"), "line 3: this row has 6 cells"),
         (CLEAN.replace(",1.25", "").replace("12.125", "1,2"), "line 3: this row has 4 cells"),
         (CLEAN.replace("good", '"good', 1), "line 2: cannot split.*quoted"),
-        (CLEAN + "Total,1288760.5,13.875,,4\n", "line 6: .*totals"),
+        (CLEAN + "Total,99,99,,4\n", "line 6: .*totals"),
         ("k,y\nu,a\nv,a\nk,y\nu,a\n", "line 4: this row repeats the header"),
         ("x;y\n1.234;a\n12;b\n", 'line 2: .*"1.234".*--decimal'),
         ("x\ty\n12\ta\n1,234\tb\n", 'line 3: .*"1,234".*--decimal'),
@@ -313,11 +314,15 @@ def test_dots_that_may_mark_thousands_are_refused(saved, cells, separator, step)
 
 @pytest.mark.usefixtures("either_splitter")
 @pytest.mark.filterwarnings("error::UserWarning")
-def test_rows_between_stray_quotes_are_reported(saved):
+def test_rows_between_stray_quotes_are_not_lost(saved, cells):
     rest = "5,u,a\n5,u,b\n" * 10
-    with pytest.warns(UserWarning, match="line 2: a quoted cell runs on to line 5"):
-        read(saved('x,z,y\n1,"abc,a\n2,u,b\n3,u,b\n4,5 in",b\n' + rest))
-    assert len(read(saved('x,z,y\n1,"two, short\nlines",a\n' + rest))) == 21
+    with pytest.warns(UserWarning, match="lines 2 and 5: took a stray quote"):
+        data = read(saved('x,z,y\n1,"abc,a\n2,u,b\n3,u,b\n4,5 in",b\n' + rest))
+    assert cells(data)["z"][:4] == ['"abc', "u", "u", '5 in"']
+    for cell in ("two, short\nlines", "Main St, Apt A\nSalem, Oregon"):
+        assert cells(read(saved(f'x,z,y\n1,"{cell}",a\n' + rest)))["z"][0] == cell
+    with pytest.raises(DataError, match="line 2: a quoted cell runs on to line 4"):
+        read(saved('z,y\n"abc,a\nu,b\nv",b\n'))
 
 
 @pytest.mark.parametrize(
