@@ -2,6 +2,8 @@
 
 import contextlib
 import timeit
+from functools import partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
@@ -14,6 +16,7 @@ from .reading import as_text
 ROWS = 10_000_000
 DISTINCT_ROWS = 1_000_000
 TRAINING_ROWS = 100_000
+N_PARTS = 100
 TABLES = {"mixed": inputs.mixed, "floats": lambda rows: inputs.floats(rows, columns=10)}
 FILES = [f"{table}.{suffix}" for table in TABLES for suffix in ("csv", "parquet")]
 
@@ -34,6 +37,22 @@ def write_files():
         for name, part in ((stem, rows), (f"short-{stem}", rows.head(ROWS // 3))):
             part.write_csv(f"{name}.csv")
             part.write_parquet(f"{name}.parquet", row_group_size=2**20)  # as pandas writes it
+        Path(stem).mkdir()
+        for index, part in enumerate(rows.iter_slices(ROWS // N_PARTS)):
+            part.write_parquet(f"{stem}/part-{index}.parquet")
+
+
+def ratio(first, second, turns=5):
+    """The time of one job over that of another: the best of each, taking turns."""
+    times = [[timeit.timeit(job, number=1) for job in (first, second)] for _ in range(turns)]
+    ours, theirs = map(min, zip(*times, strict=True))
+    return ours / theirs
+
+
+def peak_memory(model, data, output):
+    """Of the whole command, in MB. Needs Linux."""
+    arguments = ("predict", model, data, "-o", output)
+    return int(probes.python("-c", PEAK_OF_COMMAND, *arguments, PYTHONPATH=probes.HOME)) / 1024
 
 
 def polars_alone(model, name, output):
@@ -63,42 +82,63 @@ class Files:
         self.model_path, self.output = f"{stem}.c45", f"answers.{suffix}"
         self.model = c45jit.load(self.model_path)
 
-    def time_predict_file(self, name):
-        c45jit.predict_file(self.model, name, self.output)
+    def time_predict_file(self, name, **options):
+        c45jit.predict_file(self.model, name, self.output, **options)
 
     def track_against_polars(self, name):
-        """Our time over that of `polars_alone`: the best of three each, taking turns."""
-        jobs = [
-            lambda: self.time_predict_file(name),
-            lambda: polars_alone(self.model, name, self.output),
-        ]
-        times = [[timeit.timeit(job, number=1) for job in jobs] for _ in range(3)]
-        ours, theirs = map(min, zip(*times, strict=True))
-        return ours / theirs
+        ours = partial(self.time_predict_file, name)
+        return ratio(ours, partial(polars_alone, self.model, name, self.output))
 
-    def track_peak_memory(self, name, prefix=""):
-        """Of the whole command. Needs Linux."""
-        arguments = ("predict", self.model_path, prefix + name, "-o", self.output)
-        return int(probes.python("-c", PEAK_OF_COMMAND, *arguments, PYTHONPATH=probes.HOME)) / 1024
+    def track_against_no_drift_check(self, name):
+        job = partial(self.time_predict_file, name)
+        return ratio(job, partial(job, drift="ignore"))
+
+    def track_peak_memory(self, name):
+        return peak_memory(self.model_path, name, self.output)
 
     def track_peak_memory_on_a_third(self, name):
-        return self.track_peak_memory(name, "short-")
+        return self.track_peak_memory(f"short-{name}")
 
     setup_cache.timeout = 600
-    track_against_polars.unit = "ratio"
+    track_against_polars.unit = track_against_no_drift_check.unit = "ratio"
     track_peak_memory.unit = track_peak_memory_on_a_third.unit = "MB"
 
 
+class Folders:
+    """The rows of one Parquet file, in `N_PARTS` files."""
+
+    params = (list(TABLES),)
+    param_names = ("table",)
+    timeout = 600
+    setup_cache = Files.setup_cache
+
+    def track_against_one_file(self, stem):
+        job = partial(c45jit.predict_file, c45jit.load(f"{stem}.c45"), output="answers.parquet")
+        return ratio(partial(job, stem), partial(job, f"{stem}.parquet"))
+
+    def track_peak_memory(self, stem):
+        return peak_memory(f"{stem}.c45", stem, "answers.parquet")
+
+    track_against_one_file.unit, track_peak_memory.unit = "ratio", "MB"
+
+
 def main():
-    files = Files()
+    files, folders = Files(), Folders()
     with TemporaryDirectory() as folder, contextlib.chdir(folder):
         write_files()
         for name in FILES:
             files.setup(name)
             print(
                 f"{name:15} {files.track_against_polars(name):.2f} x polars, "
+                f"{files.track_against_no_drift_check(name):.2f} x no drift check, "
                 f"peak {files.track_peak_memory(name):.0f} MB "
                 f"({files.track_peak_memory_on_a_third(name):.0f} MB on a third of the rows)",
+                flush=True,
+            )
+        for stem in TABLES:
+            print(
+                f"{stem + '/':15} {folders.track_against_one_file(stem):.2f} x one file, "
+                f"peak {folders.track_peak_memory(stem):.0f} MB",
                 flush=True,
             )
 

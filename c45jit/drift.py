@@ -68,6 +68,11 @@ def _callers_level() -> int:
     return 1 + len(list(inside))
 
 
+def _least_rise(n_rows: int) -> float:
+    """It allows for three times the greatest standard error that a share of these rows can have."""
+    return _LEAST_RISE + 1.5 / math.sqrt(n_rows)
+
+
 class Norms:
     """The figures of the `tested` attributes. Without a profile, only unseen values are strange."""
 
@@ -83,7 +88,7 @@ class Norms:
             # The same number may come as float32 in one table, and as float64 in the other.
             self.low = np.where(self.is_nominal, 0, np.fmin(low, low - abs(low) * 2**-23))
             self.high = np.where(self.is_nominal, np.inf, np.fmax(high, high + abs(high) * 2**-23))
-        self._least_usual = 1 - unknown - unseen - _LEAST_RISE
+        self._usual = 1 - unknown - unseen
 
     def check(self, rows: Rows, table: Any, drift: Drift) -> None:
         """Check a table in memory. A glance at a few rows nearly always settles it."""
@@ -92,7 +97,8 @@ class Norms:
         cells = rows.cells(slice(None, None, rows.count // _GLANCED | 1))
         is_usual = (cells >= self.low) & (cells <= self.high)
         n_odd = is_usual.size - np.count_nonzero(is_usual)
-        if n_odd > _LEAST_RISE * len(cells) and (is_usual.mean(0) < self._least_usual).any():
+        rise = _least_rise(rows.count)
+        if n_odd > rise * len(cells) and (is_usual.mean(0) < self._usual - rise).any():
             tally = DriftTally(self)
             tally.add(rows, partial(self._column_in, table))
             act_on(tally.changes(), drift)
@@ -162,8 +168,7 @@ class DriftTally:
             return []
         lost = (self._unseen + self._unknown * norms.has_profile) / n_rows
         expected = norms.trained.unknown + norms.trained.unseen
-        # Three times the greatest standard error that a share of these rows can have.
-        has_risen = lost - expected > _LEAST_RISE + 1.5 / math.sqrt(n_rows)
+        has_risen = lost - expected > _least_rise(n_rows)
         is_grave = (lost > 0.5) & (expected <= _SELDOM)
         is_grave |= (self._unseen > n_rows / 2) & (norms.trained.unseen <= _SELDOM)
         is_grave &= n_rows >= ROWS_TO_STOP

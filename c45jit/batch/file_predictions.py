@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
@@ -13,14 +14,16 @@ from c45jit._util.threads import using_threads
 from c45jit.batch.answer_columns import AnswerColumns
 from c45jit.batch.evaluation import count_unseen
 from c45jit.batch.outputs import Destination
-from c45jit.batch.writers import CsvWriter, write_columnar, write_json_lines
+from c45jit.batch.rejects import Rejects, open_rejects
+from c45jit.batch.writers import write_columnar, write_json_lines
 from c45jit.data import Dataset
 from c45jit.data.column_roles import Selection, find_columns
 from c45jit.data.columns import Array
 from c45jit.data.notation import tidy_cell
-from c45jit.drift import Drift, DriftTally, act_on
-from c45jit.errors import DataError
+from c45jit.drift import ROWS_TO_STOP, Change, Drift, DriftTally, act_on
+from c45jit.errors import DataError, OptionError
 from c45jit.io.atomic_files import File, StrPath
+from c45jit.io.file_sets import Files
 from c45jit.io.output_checks import check_output
 from c45jit.io.reader import name_of, open_source
 from c45jit.io.schema_reader import SchemaReader
@@ -41,7 +44,7 @@ class PredictionReport:
     Attributes
     ----------
     n_rows
-        The rows read, each of which gave one row of output.
+        The rows that were scored, each of which gave one row of output.
     unseen
         By column, the cells whose value training never saw. They counted as unknown.
     n_escaped
@@ -50,6 +53,8 @@ class PredictionReport:
         The input's encoding, if it was text.
     drift
         A sentence on each tested column that is not as it was in training.
+    n_rejected
+        The rows that were set aside in `rejects`.
     """
 
     n_rows: int
@@ -57,11 +62,12 @@ class PredictionReport:
     n_escaped: int
     encoding: str | None
     drift: tuple[str, ...]
+    n_rejected: int
 
 
 def predict_file(
     model: BaseModel | StrPath,
-    data: File,
+    data: Files,
     output: File,
     *,
     proba: bool = False,
@@ -71,6 +77,7 @@ def predict_file(
     raw: bool = False,
     pruned: bool = True,
     drift: Drift = "stop",
+    rejects: File | None = None,
     n_jobs: int | None = None,
     target: Hashable = None,
     format: str | None = None,
@@ -83,7 +90,8 @@ def predict_file(
     model
         A model, a rule set or a fitted estimator, or the file that holds one.
     data
-        Anything that `c45jit.read` takes. Only the columns that are tested or kept are read.
+        Anything that `c45jit.read` takes, such as a file, a glob or a folder. Only the columns that
+        are tested or kept are read.
     output
         A file, which appears whole or not at all, in the format that its name says: .csv, .tsv or
         .jsonl, which may be compressed, or .parquet or .arrow. A binary stream takes CSV.
@@ -103,6 +111,8 @@ def predict_file(
     drift
         What to do if a tested column is mostly unknown or unseen, though it seldom was in training:
         "stop" and write nothing, or "warn". Lesser changes warn. "ignore" checks nothing.
+    rejects
+        A .csv or .jsonl file for the rows that cannot be read, which are then no error.
     n_jobs
         The number of threads, apart from polars's own.
     target
@@ -110,35 +120,60 @@ def predict_file(
     format, **reading
         The keywords of `c45jit.read` that say how cells are read, such as `encoding`.
     """
-    check_output(output, data, model if isinstance(model, str | os.PathLike) else None)
+    for each in (output, rejects):
+        check_output(each, data, model if isinstance(model, str | os.PathLike) else None)
+    if rejects is not None and _real(rejects) == _real(output):
+        raise OptionError("The answers and the rejected rows need a file each. Rename one.")
     destination, loaded = Destination(output), as_model(model)
     wanted = AnswerColumns(loaded, proba, intervals, leaf, pruned, drift, n_jobs)
-    request = Request(name_of(data), loaded.schema.unmerged, target, streaming=True, **reading)
-    with using_threads(wanted.n_jobs), open_source(data, request, format) as source:
+    with ExitStack() as stack, using_threads(wanted.n_jobs):
+        aside = None if rejects is None else stack.enter_context(open_rejects(rejects, raw))
+        reading |= {"streaming": True, "reject": aside and aside.add}
+        request = Request(name_of(data), loaded.schema.unmerged, target, **reading)
+        source = stack.enter_context(open_source(data, request, format))
         file_pass = _FilePass(source, request, wanted, keep)
         # Drift is judged on the whole input, of which a sorted one's first rows are no fair sample.
-        with destination.opened(holds_back=drift == "stop") as file:
-            n_escaped = _write(file, destination, file_pass, raw)
-            changes = file_pass.tally.changes()
-            act_on(changes, drift, f"{request.name}: ")
-    texts = tuple(change.text for change in changes)
+        file = stack.enter_context(destination.opened(holds_back=drift == "stop"))
+        n_escaped = _write(file, destination, file_pass, raw)
+        changes = file_pass.tally.changes()
+        if aside:
+            aside.flush()
+            changes += _mostly_rejected(aside, file_pass.n_rows) if drift != "ignore" else []
+        act_on(changes, drift, f"{request.name}: ")
     return PredictionReport(
-        file_pass.n_rows, dict(file_pass.unseen), n_escaped, source.encoding, texts
+        file_pass.n_rows,
+        dict(file_pass.unseen),
+        n_escaped,
+        source.encoding,
+        tuple(change.text for change in changes),
+        aside.n_rows if aside else 0,
     )
+
+
+def _real(file: File) -> Any:
+    return (
+        os.path.realpath(os.path.expanduser(file)) if isinstance(file, str | os.PathLike) else file
+    )
+
+
+def _mostly_rejected(rejects: Rejects, n_scored: int) -> list[Change]:
+    """Rejecting is for stray rows. It must not let a job pass that has scored next to nothing."""
+    total = rejects.n_rows + n_scored
+    text = f"{rejects.n_rows:,} of {total:,} rows cannot be read, the first at {rejects.first}"
+    return [Change(text, total >= ROWS_TO_STOP)] if rejects.n_rows > n_scored else []
 
 
 def _write(file: IO[bytes], destination: Destination, file_pass: "_FilePass", raw: bool) -> int:
     """Write all the answers, and return the number of cells that were escaped."""
     format, schema, labels = destination.format, file_pass.schema, file_pass.wanted.labels
-    if format in ("parquet", "ipc"):
+    if destination.is_columnar:
         group_rows = min(file_pass.rows_at_once, _GROUP_ROWS)
         write_columnar(file, format, schema, file_pass.frames(), group_rows)
         return 0
     if format == "jsonl":
         write_json_lines(file, file_pass.frames())
         return 0
-    separator = "\t" if format == "tsv" else ","
-    writer = CsvWriter(file, separator, raw=raw, is_terminal=destination.is_terminal)
+    writer = destination.csv_writer(file, raw)
     if len(schema) == 1 and len(labels) <= _FEW_CLASSES:
         writer.write_labels(labels, file_pass.label_indices())
     else:

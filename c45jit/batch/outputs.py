@@ -12,6 +12,7 @@ from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, Any, Literal
 
+from c45jit.batch.writers import CsvWriter
 from c45jit.errors import OptionError
 from c45jit.io.atomic_files import File, atomic_write
 
@@ -44,20 +45,21 @@ class Destination:
             suffix = os.path.splitext(stem)[1]
         # The end of a name such as scores.2024-01-31 is no suffix.
         found = _FORMATS.get(suffix if re.search("[a-z]", suffix) else "")
-        if found is None or (self._compressor and found in ("parquet", "ipc")):
+        self.is_columnar = found in ("parquet", "ipc")
+        if found is None or (self._compressor and self.is_columnar):
             raise OptionError(
                 f"{self._path} names a format that c45jit does not write. Use .parquet or .arrow; "
                 f"or .csv, .tsv or .jsonl, which may end in {', '.join(_COMPRESSORS)}."
             )
         self.format: OutputFormat = found
-        self.is_terminal = False
+        self._is_terminal = False
 
     @contextmanager
     def opened(self, holds_back: bool) -> Iterator[IO[bytes]]:
         """A file appears only if the block ends well. So do a stream's rows, if it `holds_back`."""
         with ExitStack() as stack:
             file = stack.enter_context(atomic_write(self._path)) if self._path else self._file
-            self.is_terminal = file.isatty()
+            self._is_terminal = file.isatty()
             is_stream = not self._path or (
                 os.path.exists(self._path) and not os.path.isfile(self._path)
             )
@@ -66,6 +68,11 @@ class Destination:
             if self._compressor:
                 file = stack.enter_context(self._compressor(file))
             yield file
+
+    def csv_writer(self, file: IO[bytes], raw: bool) -> CsvWriter:
+        """A writer for the file that `opened` gave."""
+        separator = "\t" if self.format == "tsv" else ","
+        return CsvWriter(file, separator, raw=raw, is_terminal=self._is_terminal)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from c45jit.cli import flags, report
+from c45jit.cli import files, flags, report
 from c45jit.cli.terminal import preface
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def read_sets(
-    data: Path,
+    data: files.Parts,
     test: Path | None,
     roles: flags.Roles,
     reading: flags.Reading,

@@ -95,14 +95,14 @@ class Experiment:
     def analyse_file(
         self,
         analyse: Callable[..., "Result"],
-        path: Path,
+        path: files.Parts,
         shared: tuple[flags.Roles, flags.Reading, Any],
         has_plot: bool = True,
         **keywords: Any,
     ) -> None:
         """Read one table, and run an analysis of it."""
         roles, reading, training = shared
-        self.check([path], training, has_plot)
+        self.check(path, training, has_plot)
         data = roles.read(path, reading)
         preface(report.reading_summary(path, data), self.json)
         self.run(analyse, data, **flags.training_keywords(training, data.schema), **keywords)

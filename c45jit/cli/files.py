@@ -13,6 +13,8 @@ from c45jit.io import output_checks
 from c45jit.io.atomic_files import atomic_write
 
 Output = Annotated[Path | None, Parameter(alias="-o", metavar="FILE")]
+# A table may come in several files. Each may also be a glob or a folder.
+Parts = list[Path]
 
 _STANDARD = Path("-")
 # A model under such a name is a slip, and would take the place of a table or a picture.
@@ -23,14 +25,21 @@ _NOT_FOR_MODELS = (
 )
 
 
-def file_at(path: Path) -> Path | IO[bytes]:
-    """The path, or standard input for "-"."""
-    return sys.stdin.buffer if path == _STANDARD else path
+def file_at(given: Path | Parts) -> Path | Parts | IO[bytes]:
+    """The path or the paths, or standard input for "-"."""
+    first, *others = [given] if isinstance(given, Path) else given
+    if not others:
+        return sys.stdin.buffer if first == _STANDARD else first
+    if _STANDARD in (first, *others):
+        raise OptionError("Standard input cannot be joined with files. Give - alone.")
+    return given
 
 
-def name_of(path: Path) -> str:
+def name_of(given: Path | Parts) -> str:
     """What messages call an input."""
-    return "standard input" if path == _STANDARD else shown(path)
+    first, *others = [given] if isinstance(given, Path) else given
+    name = "standard input" if first == _STANDARD else shown(first)
+    return f"{name} and {len(others):,} more" if others else name
 
 
 def unless_standard(output: Path | None) -> Path | None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Group, Parameter, Token
 
 import c45jit
-from c45jit.cli.files import file_at, name_of
+from c45jit.cli.files import Parts, file_at, name_of
 from c45jit.errors import DataError, OptionError
 from c45jit.options import Options
 
@@ -83,11 +83,11 @@ class Reading:
     sheet: Name = None
     format: Name = None
 
-    def read(self, path: Path, **keywords: Any) -> "Dataset":
+    def read(self, path: Path | Parts, **keywords: Any) -> "Dataset":
         """Read a file, or standard input for "-", with these options."""
         return c45jit.read(file_at(path), **asdict(self), **keywords)
 
-    def read_labelled(self, path: Path, schema: "Schema", **keywords: Any) -> "Dataset":
+    def read_labelled(self, path: Path | Parts, schema: "Schema", **keywords: Any) -> "Dataset":
         """Read cases as a model's schema has them, and refuse a table without labels."""
         cases = self.read(path, schema=schema, **keywords)
         if not len(cases):
@@ -136,7 +136,7 @@ class Roles:
         """The roles that a model's schema does not settle."""
         return {"target": self.target, "weight": self.weight}
 
-    def read(self, path: Path, reading: Reading) -> "Dataset":
+    def read(self, path: Path | Parts, reading: Reading) -> "Dataset":
         """Read training cases, with their columns in these roles."""
         kinds = {"nominal": self.nominal, "ignore": self.ignore, "use": self.use}
         ordered = dict(map(_order, self.ordered or ()))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from c45jit._util.words import counted, shown, weight_text
-from c45jit.cli.files import name_of
+from c45jit.cli.files import Parts, name_of
 from c45jit.display.alignment import aligned
 
 if TYPE_CHECKING:
@@ -31,13 +31,13 @@ _MAX_MATRIX_CLASSES = 30
 _MAX_CONFUSIONS = 20
 
 
-def rows_read(path: Path, n_rows: int, encoding: str | None, noun: str = "row") -> str:
+def rows_read(path: Path | Parts, n_rows: int, encoding: str | None, noun: str = "row") -> str:
     """Say how many rows a file had and, unless that was UTF-8, its encoding."""
     how = "" if encoding in (None, "utf-8") else f" as {encoding} text"
     return f"Read {counted(n_rows, noun)} from {name_of(path)}{how}."
 
 
-def reading_summary(path: Path, data: "Dataset") -> str:
+def reading_summary(path: Path | Parts, data: "Dataset") -> str:
     """Say what was read, so that a misread column is noticed."""
     schema = data.schema
     groups: dict[str, list[str]] = {word: [] for word in _GROUPS.values()}

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 from urllib.parse import unquote
 
@@ -16,6 +17,7 @@ from c45jit._util.words import counted, quoted
 from c45jit.data.columns import Coded, from_objects, take
 from c45jit.errors import DataError
 from c45jit.io.atomic_files import File, StrPath
+from c45jit.io.read_ahead import map_ahead
 from c45jit.io.release8.stems import NAMES_SUFFIXES
 from c45jit.io.source import Batch, ColumnRoles, Kept, Request, Source
 
@@ -24,6 +26,7 @@ Opener = Callable[[str, Request], AbstractContextManager[Source]]
 
 _PARTITION = r"([^/\\=]+)=([^/\\]*)"
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_FILES_AHEAD = 2
 
 
 def members_of(path: Any) -> list[str] | None:
@@ -87,8 +90,15 @@ def join_files(first: Source, files: list[str], request: Request, open_file: Ope
                 yield batch._replace(columns=columns, kept=whole, place=place)
 
     def batches(plan: ColumnRoles, kept: Kept) -> Iterator[Batch]:
-        for index in range(len(files)):
-            yield from batches_of(index, plan, kept)
+        def begin(index: int) -> Iterator[Batch]:
+            rest = batches_of(index, plan, kept)
+            return chain(list(islice(rest, 1)), rest)
+
+        # One small file keeps only one thread busy. Rejected rows must come in order, though.
+        is_ordered = request.reject is not None and first.dtypes is None
+        indices = range(len(files))
+        begun = map(begin, indices) if is_ordered else map_ahead(begin, indices, _FILES_AHEAD)
+        return chain.from_iterable(begun)
 
     dtypes = first.dtypes
     if dtypes is not None:

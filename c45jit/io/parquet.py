@@ -53,7 +53,7 @@ def open_parquet(stream: IO[bytes], request: Request) -> Source:
 
         parts = ((start, selected.slice(start, starts.step).collect()) for start in starts)
         with _reporting(request):
-            yield from map_ahead(to_batch, parts, 1)
+            yield from map_ahead(to_batch, parts, 1) if len(starts) > 1 else map(to_batch, parts)
 
     # pandas stores a frame's row index under such a name.
     index = [i for i, name in enumerate(names) if name.startswith("__index_level_")]

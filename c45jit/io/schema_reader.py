@@ -105,7 +105,7 @@ class SchemaReader:
         self._interpreter = Interpreter(source, names, request, values)
 
     def convert(self, batch: Batch) -> Dataset:
-        """The cases of one batch. Only rejected rows are dropped, and from `batch.kept` too."""
+        """The cases of one batch. Only rejected rows are dropped, and from the batch too."""
         rest = batch
         while True:
             try:
@@ -115,6 +115,7 @@ class SchemaReader:
                 continue
             if isinstance(batch.kept, list):
                 batch.kept[:] = rest.kept
+            batch.columns.update(rest.columns)
             return cases
 
     def _convert(self, batch: Batch) -> Dataset:

@@ -105,3 +105,26 @@ def test_drift_is_heard_though_quiet(cli):
     assert (
         cli.err.startswith('Warning: today.csv: Column "employment"') and Path("out.csv").exists()
     )
+
+
+@pytest.mark.parametrize("data", ["parts/a.csv parts/b.csv", "parts/*.csv", "parts"])
+@pytest.mark.parametrize(
+    "command", ["train", "rules", "cv", "predict m.c45", "evaluate m.c45", "splits m.c45"]
+)
+def test_a_table_may_come_in_parts(cli, command, data):
+    header, *rows = Path("loans.csv").read_text().splitlines(keepends=True)
+    Path("parts").mkdir()
+    Path("parts/a.csv").write_text("".join([header, *rows[:150]]))
+    Path("parts/b.csv").write_text("".join([header, *rows[150:]]))
+    assert cli(f"{command} {data} --quiet") == cli(f"{command} loans.csv --quiet")
+    assert "- alone" in cli(f"{command} {data} -", 1)
+    if command in ("train", "predict m.c45"):
+        assert "replace input" in cli(f"{command} {data} -o parts/b.csv", 1)
+
+
+def test_rejected_rows_are_counted(cli):
+    with open("loans.csv", "a") as file:
+        file.write("2024-01-05,lots,12000,salaried,owner,repaid\n")
+    done = report(cli, "predict m.c45 loans.csv -o out.csv --rejects bad.csv --quiet")
+    assert (done["n_rows"], done["n_rejected"]) == (400, 1) and "Set aside 1 row" in cli.err
+    assert pl.read_csv("bad.csv")["place"].to_list() == ["line 402"]

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from c45jit.cli import flags, json_report, report
+from c45jit.cli import files, flags, json_report, report
 from c45jit.cli.terminal import preface, print_report, showing_progress
 
 
 def evaluate(
     model: Path,
-    data: Path,
+    data: files.Parts,
     /,
     *,
     target: flags.ColumnName = None,
@@ -24,7 +24,7 @@ def evaluate(
     model
         A saved model or rule set, or a tree file of C4.5 beside its .names file.
     data
-        The table of labelled cases.
+        The table of labelled cases, in one file or several.
     target
         The column of labels, if it is not named as it was in training.
     weight

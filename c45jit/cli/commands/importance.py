@@ -1,13 +1,11 @@
 """``c45jit importance``."""
 
-from pathlib import Path
-
 import c45jit
-from c45jit.cli import experiment_options, flags
+from c45jit.cli import experiment_options, files, flags
 
 
 def importance(
-    data: Path,
+    data: files.Parts,
     /,
     *,
     experiment: experiment_options.Experiment = experiment_options.DEFAULT_EXPERIMENT,
@@ -19,6 +17,6 @@ def importance(
     Parameters
     ----------
     data
-        The table of cases.
+        The table of cases, in one file or several.
     """
     experiment.analyse_file(c45jit.importance, data, (roles, reading, training))

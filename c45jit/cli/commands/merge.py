@@ -1,13 +1,11 @@
 """``c45jit merge``."""
 
-from pathlib import Path
-
 import c45jit
-from c45jit.cli import experiment_options, flags
+from c45jit.cli import experiment_options, files, flags
 
 
 def merge(
-    data: Path,
+    data: files.Parts,
     /,
     *,
     among: flags.ColumnNames = None,
@@ -21,7 +19,8 @@ def merge(
     Parameters
     ----------
     data
-        The table of cases. `c45jit train --merge A,B` trains on the attributes that you choose.
+        The table of cases, in one file or several. `c45jit train --merge A,B` trains on the
+        attributes that you choose.
     among
         Pair only these columns. Repeat it for each.
     group

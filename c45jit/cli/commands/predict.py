@@ -3,18 +3,20 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 import c45jit
-from c45jit._util.words import counted
+from c45jit._util.words import counted, shown
 from c45jit.cli import files, flags, json_report, report
-from c45jit.cli.terminal import remark, showing_progress
+from c45jit.cli.terminal import note, remark, showing_progress
 from c45jit.errors import OptionError
 
 
 def predict(
     model: Path,
-    data: Path,
+    data: files.Parts,
     /,
     *,
     output: files.Output = None,
@@ -26,6 +28,7 @@ def predict(
     target: flags.ColumnName = None,
     unpruned: flags.Unpruned = False,
     drift: Literal["stop", "warn", "ignore"] = "stop",
+    rejects: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     n_jobs: flags.Jobs = None,
     json: flags.Json = False,
     reading: flags.Reading = flags.DEFAULT_READING,
@@ -36,7 +39,7 @@ def predict(
     model
         A saved model or rule set, or a tree file of C4.5 beside its .names file.
     data
-        The table to classify, of any size, or - for standard input. It need not have labels.
+        The table to classify, of any size: files, globs or folders, or - for standard input.
     output
         Write to this .csv, .tsv, .jsonl, .parquet or .arrow file, and not to standard output.
     proba
@@ -53,8 +56,11 @@ def predict(
         The column of labels to pass over, in a table without a header.
     drift
         What to do if a tested column is mostly empty or unseen, though it seldom was in training.
+    rejects
+        Set aside in this .csv or .jsonl file the rows that cannot be read, and score the others.
     """
     output = files.unless_standard(output)
+    files.check_output(rejects)
     if json and output is None:
         raise OptionError("With --json, standard output takes the report. Name a file with -o.")
     with showing_progress():
@@ -69,11 +75,16 @@ def predict(
             raw=raw,
             pruned=not unpruned,
             drift=drift,
+            rejects=rejects,
             n_jobs=n_jobs,
             target=target,
             **asdict(reading),
         )
     remark(report.rows_read(data, done.n_rows, done.encoding))
+    if done.n_rejected:
+        note(
+            f"Set aside {counted(done.n_rejected, 'row')} that cannot be read, in {shown(rejects)}."
+        )
     if done.unseen:
         remark(report.unseen_summary(done.unseen))
     if done.n_escaped:

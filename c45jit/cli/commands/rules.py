@@ -13,7 +13,7 @@ from c45jit.errors import OptionError
 
 
 def rules(
-    data: Path,
+    data: files.Parts,
     /,
     *,
     model: Annotated[Path | None, Parameter(metavar="MODEL")] = None,
@@ -30,7 +30,7 @@ def rules(
     Parameters
     ----------
     data
-        The table of training cases.
+        The table of training cases, in one file or several.
     model
         A model that was trained on these cases. Without one, a tree is grown first.
     output
@@ -43,7 +43,7 @@ def rules(
     from c45jit.batch.evaluation import evaluate
     from c45jit.loader import load_model
 
-    files.check_model_output(output, data, test, model)
+    files.check_model_output(output, *data, test, model)
     flags.check_training(training)
     has_kinds = roles.nominal or roles.ordered or roles.ignore or roles.use or roles.merge
     if model is not None and (training != flags.DEFAULT_TRAINING or has_kinds):

@@ -4,13 +4,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 import c45jit
-from c45jit.cli import flags, json_report, report
+from c45jit.cli import files, flags, json_report, report
 from c45jit.cli.terminal import preface, print_report, showing_progress
 
 
 def splits(
     model: Path,
-    data: Path,
+    data: files.Parts,
     /,
     *,
     node: flags.Whole = 0,
@@ -27,7 +27,7 @@ def splits(
     model
         A saved model, or a tree file of C4.5 beside its .names file.
     data
-        The table that it was trained on.
+        The table that it was trained on, in one file or several.
     node
         The node's index. The root is 0, and each report lists the nodes below.
     criterion

@@ -1,17 +1,16 @@
 """``c45jit sweep``."""
 
-from pathlib import Path
 from typing import Any
 
 import c45jit
-from c45jit.cli import experiment_options, flags
+from c45jit.cli import experiment_options, files, flags
 
 Training: Any = experiment_options.training_without("confidence", "min_cases")
 DEFAULT_TRAINING = Training()
 
 
 def sweep(
-    data: Path,
+    data: files.Parts,
     /,
     *,
     confidence: experiment_options.NumberList = None,
@@ -25,7 +24,7 @@ def sweep(
     Parameters
     ----------
     data
-        The table of cases.
+        The table of cases, in one file or several.
     confidence
         The values to try. The default is 0.01 0.05 0.1 0.15 0.25 0.5.
     min_cases

@@ -1,14 +1,12 @@
 """``c45jit train``."""
 
-from pathlib import Path
-
 import c45jit
 from c45jit.cli import case_sets, files, flags, json_report, report
 from c45jit.cli.terminal import print_report, showing_progress
 
 
 def train(
-    data: Path,
+    data: files.Parts,
     /,
     *,
     output: files.Output = None,
@@ -24,7 +22,7 @@ def train(
     Parameters
     ----------
     data
-        The table of training cases.
+        The table of training cases, in one file or several.
     output
         Save the model in this file.
     tree
@@ -32,7 +30,7 @@ def train(
     """
     from c45jit.batch.evaluation import evaluate
 
-    files.check_model_output(output, data, test)
+    files.check_model_output(output, *data, test)
     flags.check_training(training)
     cases = case_sets.read_sets(data, test, roles, reading, json)
     schema = cases["Training"].schema

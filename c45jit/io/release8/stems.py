@@ -16,8 +16,8 @@ def find_beside(stem: Path, suffixes: tuple[str, ...]) -> Path | None:
     """The file with this stem and one of these endings, in either letter case or gzipped."""
     for suffix in suffixes:
         for ending in (suffix, suffix.upper(), f"{suffix}.gz"):
-            if (path := Path(f"{stem}{ending}")).is_file():
-                return path
+            if os.path.isfile(name := f"{stem}{ending}"):
+                return Path(name)
     return None
 
 
