@@ -74,34 +74,38 @@ def _least_rise(n_rows: int) -> float:
 
 
 class Norms:
-    """The figures of the `tested` attributes. Without a profile, only unseen values are strange."""
+    """The figures of the `tested` attributes."""
 
-    def __init__(self, schema: Schema, profile: Profile | None, tested: list[int]) -> None:
+    def __init__(self, schema: Schema, profile: Profile, tested: list[int]) -> None:
         self.schema, self.tested = schema, tested
         self.attributes = [schema.attributes[index] for index in tested]
         self.is_nominal = np.array([each.kind == "nominal" for each in self.attributes], np.bool_)
-        self.has_profile = profile is not None
-        blank = np.repeat([[-np.inf], [np.inf], [0], [0]], len(tested), axis=1)
-        self.trained = Profile(*(blank if profile is None else np.array(profile)[:, tested]))
+        self.trained = Profile(*np.array(profile)[:, tested])
+        self.has_unknown_shares = not np.isnan(self.trained.unknown).any()
         low, high, unknown, unseen = self.trained
         with np.errstate(invalid="ignore", over="ignore"):
             # The same number may come as float32 in one table, and as float64 in the other.
             self.low = np.where(self.is_nominal, 0, np.fmin(low, low - abs(low) * 2**-23))
             self.high = np.where(self.is_nominal, np.inf, np.fmax(high, high + abs(high) * 2**-23))
-        self._usual = 1 - unknown - unseen
+        self.expected = np.nan_to_num(unknown) + unseen  # the share of odd cells
 
     def check(self, rows: Rows, table: Any, drift: Drift) -> None:
-        """Check a table in memory. A glance at a few rows nearly always settles it."""
+        """Check a table in memory."""
         if rows.count < _ROWS_TO_WARN or drift == "ignore" or not self.tested:
             return
-        cells = rows.cells(slice(None, None, rows.count // _GLANCED | 1))
-        is_usual = (cells >= self.low) & (cells <= self.high)
-        n_odd = is_usual.size - np.count_nonzero(is_usual)
-        rise = _least_rise(rows.count)
-        if n_odd > rise * len(cells) and (is_usual.mean(0) < self._usual - rise).any():
+        if drift == "stop" or self._looks_odd(rows):
             tally = DriftTally(self)
             tally.add(rows, partial(self._column_in, table))
             act_on(tally.changes(), drift)
+
+    def _looks_odd(self, rows: Rows) -> bool:
+        """A glance at a few rows, which spares nearly every ordinary call the tally."""
+        cells = rows.cells(slice(None, None, rows.count // _GLANCED | 1))
+        is_usual, rise = (cells >= self.low) & (cells <= self.high), _least_rise(rows.count)
+        n_odd = is_usual.size - np.count_nonzero(is_usual)
+        return n_odd > rise * len(cells) and bool(
+            (is_usual.mean(0) < 1 - self.expected - rise).any()
+        )
 
     def _column_in(self, table: Any, index: int) -> Column | None:
         if not isinstance(table, Dataset):
@@ -166,8 +170,8 @@ class DriftTally:
         norms, n_rows = self._norms, self._n_rows
         if n_rows < _ROWS_TO_WARN:
             return []
-        lost = (self._unseen + self._unknown * norms.has_profile) / n_rows
-        expected = norms.trained.unknown + norms.trained.unseen
+        lost = (self._unseen + self._unknown * norms.has_unknown_shares) / n_rows
+        expected = norms.expected
         has_risen = lost - expected > _least_rise(n_rows)
         is_grave = (lost > 0.5) & (expected <= _SELDOM)
         is_grave |= (self._unseen > n_rows / 2) & (norms.trained.unseen <= _SELDOM)
@@ -186,7 +190,7 @@ class DriftTally:
         norms, n_rows = self._norms, self._n_rows
         attribute, unseen = norms.attributes[i], self._unseen[i] / n_rows
         unknown, parts = self._unknown[i] / n_rows, []
-        if norms.has_profile and unknown >= _LEAST_MENTIONED:
+        if norms.has_unknown_shares and unknown >= _LEAST_MENTIONED:
             parts.append(
                 f"is empty or unknown in {unknown:.0%} of the rows, against "
                 f"{norms.trained.unknown[i]:.0%} in training"

@@ -238,6 +238,9 @@ class Model(BaseModel):
 
         return for_notebook(self.plot().to_svg())
 
+    def _training_weight(self) -> float:
+        return float(self.tree.weight[0])
+
     def _explain(self, row: Any) -> "Explanation":
         return self._explainer.explain(row)
 

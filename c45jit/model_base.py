@@ -84,6 +84,8 @@ class BaseModel(ABC):
         """Internal: what does the work of `predict`. Its `tested` lists the attributes needed."""
 
     @abstractmethod
+    def _training_weight(self) -> float: ...
+    @abstractmethod
     def _explain(self, row: Any) -> "Explanation": ...
     @abstractmethod
     def _describe(self) -> "Description": ...
@@ -150,7 +152,8 @@ class BaseModel(ABC):
     @cached_property
     def norms(self) -> Norms:
         """Internal: what the tested attributes were like in training."""
-        return Norms(self.schema, self.profile, self.predictor().tested)
+        profile = self.profile or Profile.lacking(self.schema, self._training_weight())
+        return Norms(self.schema, profile, self.predictor().tested)
 
     def as_tree(self, need: str) -> "Model":
         """Internal: itself, if it is a single tree. Otherwise an error says what it lacks."""

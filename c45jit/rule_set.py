@@ -134,6 +134,9 @@ class RuleSet(BaseModel):
             (deciders + 1) % (len(self) + 1),
         )
 
+    def _training_weight(self) -> float:
+        return float(self.rules.dist.sum())
+
     def _explain(self, row: Any) -> "RuleExplanation":
         return self._explainer.explain(row)
 

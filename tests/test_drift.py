@@ -167,7 +167,8 @@ def test_what_was_common_in_training_does_not_stop():
     data = Dataset.from_arrays({"shop": shops}, labels, nominal="shop")
     model = c45jit.train(data, many_values=None, subsets=True)
     assert model.profile.unseen.tolist() == [0.7] and model.predictor().tested == [0]
-    model.predict({"shop": ["hub"] * 30 + [f"new{i}" for i in range(70)]}, drift="stop")
+    for each in (model, replace(model, profile=None)):
+        each.predict({"shop": ["hub"] * 30 + [f"new{i}" for i in range(70)]}, drift="stop")
     model = c45jit.train(Dataset.from_arrays({"x": np.where(labels, np.nan, size)}, size > 0.5))
     with pytest.warns(UserWarning, match="100% of the rows, against 30%"):
         model.predict({"x": [np.nan] * 100}, drift="stop")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from c45jit.kernels.common.dtypes import Floats
+from c45jit.schema import Schema
 
 if TYPE_CHECKING:
     from c45jit.data.sample import Sample
@@ -51,3 +52,11 @@ class Profile(NamedTuple):
             elif n_values > max(_FEW_VALUES, n_rows / _MANY_ROWS_A_VALUE):
                 unseen[index] = np.count_nonzero(np.bincount(column[column >= 0]) == 1) / n_rows
         return cls(low, high, unknown, unseen)
+
+    @classmethod
+    def lacking(cls, schema: Schema, n_cases: float) -> "Profile":
+        """For a model that kept none. The most that can be unique is one case for each value."""
+        counts = np.array([len(attribute.values) for attribute in schema.attributes])
+        infinite = np.full(len(counts), np.inf)
+        unseen = np.minimum((counts > _FEW_VALUES) * counts / max(n_cases, 1), 1)
+        return cls(-infinite, infinite, np.full(len(counts), np.nan), unseen)

@@ -27,6 +27,7 @@ Opener = Callable[[str, Request], AbstractContextManager[Source]]
 _PARTITION = r"([^/\\=]+)=([^/\\]*)"
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 _FILES_AHEAD = 2
+_SMALL_FILE_BYTES = 2**24  # a larger file reads ahead by itself, and would take memory as it waits
 
 
 def members_of(path: Any) -> list[str] | None:
@@ -92,7 +93,8 @@ def join_files(first: Source, files: list[str], request: Request, open_file: Ope
     def batches(plan: ColumnRoles, kept: Kept) -> Iterator[Batch]:
         def begin(index: int) -> Iterator[Batch]:
             rest = batches_of(index, plan, kept)
-            return chain(list(islice(rest, 1)), rest)
+            is_small = os.path.getsize(files[index]) <= _SMALL_FILE_BYTES
+            return chain(list(islice(rest, 1)), rest) if is_small else rest
 
         # One small file keeps only one thread busy. Rejected rows must come in order, though.
         is_ordered = request.reject is not None and first.dtypes is None
