@@ -102,7 +102,7 @@ class Norms:
         """A glance at a few rows, which spares nearly every ordinary call the tally."""
         cells = rows.cells(slice(None, None, rows.count // _GLANCED | 1))
         is_usual, rise = (cells >= self.low) & (cells <= self.high), _least_rise(rows.count)
-        n_odd = is_usual.size - np.count_nonzero(is_usual)
+        n_odd = is_usual.size - int(np.count_nonzero(is_usual))
         return n_odd > rise * len(cells) and bool(
             (is_usual.mean(0) < 1 - self.expected - rise).any()
         )
