@@ -64,7 +64,7 @@ def read(
     Parameters
     ----------
     path
-        The file, or a binary stream. Text may be gzipped. A .data or .test file is read with the
+        The file, or a binary stream. Text may be compressed. A .data or .test file is read with the
         .names file beside it. A list of files, a glob or a folder is read as one table, with a
         column for each level of ``key=value`` folders.
     target
@@ -220,7 +220,7 @@ def _find_format(start: bytes, suffix: str, names_path: Path | None, request: Re
 
 
 def _split_name(name: str) -> tuple[Path, str]:
-    stem, suffix = os.path.splitext(re.sub(r"(?i)\.gz$", "", name))
+    stem, suffix = os.path.splitext(re.sub(r"(?i)\.(?:gz|zst|bz2|xz)$", "", name))
     return Path(stem), suffix.lower()
 
 

@@ -68,19 +68,13 @@ def _find_separator(head: bytes, request: Request) -> str:
         lengths = Counter(len(row) for _, row in rows if len(row) > 1)
         agreeing[separator] = max(lengths.values(), default=0)
     best = [separator for separator in present if agreeing[separator] == max(agreeing.values())]
+    if best[:2] == [",", ";"] and not re.search(rb"\D,|,\D", head[head.find(b"\n") :]):
+        return ";"  # the commas are decimal
     if len(best) == 1 or not agreeing[best[0]]:
         return best[0]
     if trained in best:
         return trained
-    # Only a tie needs clevercsv's look at the cells, and importing it takes a tenth of a second.
-    from clevercsv import Detector
-
-    dialect = Detector().detect(
-        head[:20_000].replace(b"\0", b"").decode(errors="ignore"), delimiters=best
+    raise request.error(
+        f"cannot tell whether {best[0]!r} or {best[1]!r} separates the cells. "
+        "Say which with --separator (separator= in Python)."
     )
-    if dialect is None or dialect.delimiter not in best:
-        raise request.error(
-            f"cannot tell whether {best[0]!r} or {best[1]!r} separates the cells. "
-            "Say which with --separator (separator= in Python)."
-        )
-    return str(dialect.delimiter)

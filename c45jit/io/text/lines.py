@@ -1,18 +1,15 @@
-"""A text file, perhaps gzipped, as blocks of whole lines in UTF-8. Each ends in LF or CRLF."""
+"""A text file, perhaps compressed, as blocks of whole lines in UTF-8. Each ends in LF or CRLF."""
 
 import codecs
-import gzip
-import math
 import re
-import zlib
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO
 
+import chardet
 import numpy as np
-from charset_normalizer import from_bytes
+from xopen import xopen
 
-from c45jit._util.words import quoted
 from c45jit.errors import OptionError
 from c45jit.io.source import Request
 
@@ -22,10 +19,7 @@ LINE_END = re.compile(rb"\r\n?|\n")
 # Scanning this many bytes at a time keeps NumPy's temporary arrays in the cache.
 _STEP = 2**18
 _SAMPLE_BYTES = 2**20
-# Text is hardly ever valid in these by chance, as it often is in the others.
-_UNICODE = ("utf_8", "utf_16")
-# Two readings whose shares of odd characters are this close are equally likely.
-_TIE = 0.01
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 _REMEDY = "Name its encoding with --encoding (encoding= in Python), or save it as UTF-8."
 
 
@@ -93,8 +87,6 @@ class Text:
             ) from None
         except UnicodeError as error:
             raise self._request.error(f"cannot decode the file ({error}). {_REMEDY}") from None
-        except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-            raise self._request.error(f"the gzip data is damaged or cut short ({error}).") from None
 
     def _cut(self, rest: bytes, chunk: bytes) -> int:
         """Where in `chunk` the last whole record ends."""
@@ -110,11 +102,8 @@ class Text:
         return cut if cut and not n_quotes % 2 else last
 
     def _in_utf8(self) -> Iterator[bytes]:
-        read = self._read_lines if self._stream.seekable() else self._stream.read
-        if peek(self._stream, 2) == b"\x1f\x8b":
-            read = gzip.GzipFile(fileobj=self._stream).read
-        first = read(BLOCK_BYTES)
-        chunks = iter(lambda: read(BLOCK_BYTES), b"")
+        chunks = self._chunks()
+        first = next(chunks, b"")
         self.encoding = self._find_encoding(first)
         if self.encoding != "utf-8":
             chunks = map(str.encode, codecs.iterdecode(chain([first], chunks), self.encoding))
@@ -125,13 +114,15 @@ class Text:
             return iter([first if first.endswith(b"\n") else first + b"\n"])
         return chain([first, second], chunks)
 
-    def _read_lines(self, size: int) -> bytes:
-        """At least `size` bytes, up to a line end if one is near. That saves copying the block."""
-        start = self._stream.tell()
-        self._stream.seek(start + size)
-        size += len(self._stream.readline(2**16))
-        self._stream.seek(start)
-        return self._stream.read(size)
+    def _chunks(self) -> Iterator[bytes]:
+        try:
+            stream = xopen(self._stream, "rb", threads=0)
+            while chunk := stream.read(BLOCK_BYTES):
+                yield chunk + stream.readline(2**16)
+        except MemoryError:
+            raise
+        except Exception as error:  # each kind of compression has errors of its own
+            raise self._request.error(f"the file is damaged or cut short ({error}).") from None
 
     def _find_encoding(self, first: bytes) -> str:
         if (given := self._request.encoding) is not None:
@@ -140,38 +131,10 @@ class Text:
             except LookupError:
                 raise OptionError(f"There is no text encoding called {given!r}.") from None
             return codecs.lookup(given).name
-        # With no threshold, the matches are all the encodings in which the bytes are valid.
-        matches = from_bytes(
-            _sample(first),
-            steps=16,
-            threshold=math.inf,
-            cp_isolation=[*_UNICODE, "cp1252", "gb18030"],
-            preemptive_behaviour=False,
+        found = chardet.detect(
+            first, max_bytes=len(first) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
         )
-        ranked = sorted(matches, key=lambda match: (match.encoding not in _UNICODE, match.chaos))
-        if not ranked:
-            raise self._request.error(f"cannot tell how the text is encoded. {_REMEDY}")
-        best, last = ranked[0], ranked[-1]
-        if best is not last and best.encoding not in _UNICODE and last.chaos - best.chaos < _TIE:
-            choices = " or ".join(f"--encoding {m.encoding} for {_example(str(m))}" for m in ranked)
-            raise self._request.error(
-                f"the text can be read in two ways. Add {choices} (encoding= in Python), or save "
-                "it as UTF-8."
-            )
-        return codecs.lookup(best.encoding).name
-
-
-def _sample(block: bytes) -> bytes:
-    """The start of a block, ending where no encoding is in the middle of a character."""
-    size = min(BLOCK_BYTES, _SAMPLE_BYTES)
-    ends = range(size, 0, -2) if len(block) >= size else ()
-    return block[: next((end for end in ends if block[end - 1] < ord("0")), None)]
-
-
-def _example(text: str) -> str:
-    """The first word that is not ASCII."""
-    found = re.search(r"[A-Za-z]{0,10}[^\0-\x7f]+[A-Za-z]{0,10}", text)
-    return quoted(found[0] if found else text)
+        return codecs.lookup(found["encoding"] or "utf-8").name.removesuffix("-sig")
 
 
 def peek(stream: IO[bytes], size: int) -> bytes:

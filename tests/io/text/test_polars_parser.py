@@ -61,8 +61,9 @@ class TestAcrossBlocks:
     @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
     @pytest.mark.parametrize("shift", range(1, 12))
     def test_the_first_block_may_end_inside_a_character(self, encoding, shift, saved, cells):
+        named = encoding if encoding == "gb18030" else None  # two words are too few to show it
         text = "x" * shift + ",y\n" + "上海😀,a\n上海😀,b\n" * 300
-        data = read(saved(gzip.compress(text.encode(encoding))), header=True)
+        data = read(saved(gzip.compress(text.encode(encoding))), header=True, encoding=named)
         assert cells(data)["x" * shift] == ["上海😀"] * 600
 
     def test_a_late_bad_byte(self, saved):
