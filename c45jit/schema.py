@@ -47,8 +47,6 @@ class Attribute:
         `Combination` tuples.
     ordered
         Whether a nominal attribute's values rise. It is then tested by a threshold on their codes.
-    aliases
-        Pairs of another spelling that the training file had, such as ``Yes``, and its value.
     zone
         The time zone of the training moments, if they had one: a name, an offset such as
         ``"+09:00"``, or ``"mixed"``. A later moment without a zone is taken to be in it.
@@ -60,7 +58,6 @@ class Attribute:
     unit: Unit = "float64"
     parts: tuple[str, ...] = ()
     ordered: bool = False
-    aliases: tuple[tuple[str, str], ...] = ()
     zone: str | None = None
 
     @property

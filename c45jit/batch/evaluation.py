@@ -10,14 +10,15 @@ import numpy as np
 
 from c45jit.data import Dataset
 from c45jit.data.cell_matching import match_labels
-from c45jit.data.column_types import describe_weights
-from c45jit.data.columns import UNSEEN, Numbers
-from c45jit.data.table import open_table
+from c45jit.data.column_matching import columns_by_name
+from c45jit.data.column_types import describe_target, describe_weights
+from c45jit.data.columns import UNSEEN, Coded, ColumnError, Numbers, renamed
+from c45jit.data.table import Table, open_table
 from c45jit.errors import DataError, first_few
 from c45jit.kernels.common.dtypes import Floats, Longs
 from c45jit.loader import as_model
 from c45jit.model_base import BaseModel
-from c45jit.schema import Schema, usable_attributes
+from c45jit.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +116,7 @@ def evaluate(
         The number of threads.
     """
     model = as_model(model)
-    data = _as_cases(data, model.schema)
+    table, data = _as_cases(data, model.schema)
     if data.labels is None:
         raise DataError(
             f'The cases have no labels to compare with. Add the column "{model.schema.target}".'
@@ -126,7 +127,7 @@ def evaluate(
     indices[new] = len(known) + np.arange(len(new))
     classes = (*known, *(labels[index] for index in new))
     row_starts = indices * len(classes)
-    cells = row_starts[data.labels] + model.chosen(pruned).predict_indices(data, n_jobs=n_jobs)
+    cells = row_starts[data.labels] + model.chosen(pruned).predict_indices(table, n_jobs=n_jobs)
     if len(classes) ** 2 <= len(cells):
         pairs = np.arange(len(classes) ** 2)
     else:
@@ -138,29 +139,54 @@ def evaluate(
     return Evaluation(classes, actual, predicted, weights[weights > 0])
 
 
-def _as_cases(data: Any, schema: Schema) -> Dataset:
+def _as_cases(data: Any, schema: Schema) -> tuple[Any, Dataset]:
+    """What to predict from, and a Dataset of the labels and the weights."""
     if isinstance(data, str | os.PathLike):
         from c45jit.io.reader import read
 
-        return read(data, schema=schema)
-    if not isinstance(data, Dataset):
-        table = open_table(data)
-        names = table.names or ()
-        if schema.target not in names:
-            raise DataError(
-                f'The table has no column "{schema.target}" of labels. Give '
-                "Dataset.from_frame(table, target) or Dataset.from_arrays(X, y)."
-            )
-        used = {schema.unmerged.names[i] for i in usable_attributes(schema.unmerged)}
-        others = set(names) - used - {schema.target, schema.weight} if schema.named else ()
-        data = Dataset.from_frame(table, schema.target, ignore=others)
+        data = read(data, schema=schema)
+    elif not isinstance(data, Dataset):
+        return _split_table(open_table(data), schema)
     cases: Dataset = data
     if cases.weights is None and schema.named and schema.weight in cases.schema.names:
         index = cases.schema.names.index(schema.weight)
         if cases.schema.attributes[index].kind == "continuous":
             column: Any = cases.columns[index]
-            return cases.with_weights(describe_weights(Numbers(column)))
-    return cases
+            return cases, cases.with_weights(describe_weights(Numbers(column)))
+    return cases, cases
+
+
+def _split_table(table: Table, schema: Schema) -> tuple[Table, Dataset]:
+    names = table.names or ()
+    _, target = columns_by_name(names, schema.unmerged, None, ())
+    if target is None:
+        raise DataError(
+            f'The table has no column "{schema.target}" of labels. Give '
+            "Dataset.from_frame(table, target) or Dataset.from_arrays(X, y)."
+        )
+    weights, name = None, names[target]
+    try:
+        column = table.column(target)
+        if isinstance(column, Coded):
+            marked = {"", "?", *schema.unknown}.difference(schema.classes)
+            column = renamed(column, [None if each in marked else each for each in column.values])
+        classes, labels = describe_target(name, column)
+        if schema.named and schema.weight in names:
+            name = str(schema.weight)
+            weights = describe_weights(table.column(names.index(name)))
+    except ColumnError as error:
+        raise error.about(name) from None
+    if n_missing := np.count_nonzero(labels < 0):
+        message = (
+            f'{n_missing:,} of {len(labels):,} rows have no "{schema.target}", and do not count.'
+        )
+        warnings.warn(message, stacklevel=4)
+        weights = (labels >= 0) * (1.0 if weights is None else weights)
+    rest = [position for position in range(len(names)) if position != target]
+    return (
+        Table(table.n_rows, len(rest), [names[i] for i in rest], lambda i: table.column(rest[i])),
+        Dataset(Schema((), classes), (), np.maximum(labels, 0) if classes else None, weights),
+    )
 
 
 def _check_labels(classes: tuple[Hashable, ...], n_known: int, actual: Longs) -> None:

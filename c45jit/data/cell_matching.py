@@ -1,9 +1,9 @@
 """What a cell means to a model: which trained value, class or number it stands for."""
 
-import datetime as dt
+import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 from itertools import repeat
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,60 +16,88 @@ from c45jit.data.columns import (
     Coded,
     Column,
     ColumnError,
+    Numbers,
     StrayCellsError,
-    from_objects,
     parse_clock,
     plain,
     recode,
-    renamed,
     to_coded,
     used_codes,
+    with_nulls,
 )
 from c45jit.data.notation import (
-    NUMERIC_UNKNOWNS,
     TRUTHS,
     WHOLE_NUMBER,
+    Conventions,
     is_unknown_quantity,
+    parse_date,
     parse_number,
-    tidy_cell,
 )
-from c45jit.schema import Attribute
+from c45jit.data.time_zones import PARTLY, from_local, written_zone
+from c45jit.schema import Attribute, Schema
+
+_NO_SCHEMA = Schema((), ())
 
 
-def match(column: Column, attribute: Attribute) -> Array:
-    """A column as the numbers or codes of an attribute."""
+def match(column: Column, attribute: Attribute, schema: Schema = _NO_SCHEMA) -> Array:
+    """A column as the numbers or codes of an attribute. The schema gives markers and style."""
     if attribute.kind == "nominal":
         column = to_coded(column)
         if column.values == attribute.values:
             return column.codes
-        return recode(column.codes, _codes_of(column, attribute.values))
+        return recode(column.codes, _codes_of(column, attribute.values, schema))
     if isinstance(column, Coded):
-        return _numbers_of(column, attribute)
-    numbers = column.filled()
-    if column.unit == attribute.unit or TIME_DTYPES.keys().isdisjoint(
-        (column.unit, attribute.unit)
-    ):
+        return _numbers_of(column, attribute, schema)
+    numbers = without_markers(column, schema.unknown, schema.style.decimal).filled()
+    if TIME_DTYPES.keys().isdisjoint((column.unit, attribute.unit)):
         return numbers
-    if (column.unit, attribute.unit) == ("date", "datetime"):
-        return numbers * float(MICROSECONDS_A_DAY)
+    if column.unit in TIME_DTYPES and attribute.unit == "datetime":
+        moments = numbers * float(MICROSECONDS_A_DAY) if column.unit == "date" else numbers
+        return _in_trained_zone(moments, column.zone, attribute.zone)
     if (column.unit, attribute.unit) == ("datetime", "date"):
         return np.asarray(np.floor(numbers / MICROSECONDS_A_DAY))
-    if np.isnan(numbers).all():
+    if column.unit == attribute.unit or np.isnan(numbers).all():
         return numbers
     now, then = ("dates", "numbers") if column.unit in TIME_DTYPES else ("numbers", "dates")
     raise ColumnError(f"holds {now}, but held {then} in training. Convert it to {then}.")
 
 
-def _codes_of(column: Coded, values: tuple[Hashable, ...]) -> Array:
+def _marker_numbers(markers: Sequence[str], mark: str | None) -> list[float]:
+    numbers = (_spelled_number(text, mark) for text in markers)
+    return [number for number in numbers if number is not None]
+
+
+def without_markers(column: Numbers, markers: Sequence[str], mark: str | None) -> Numbers:
+    """A column in which the numbers that mark unknown values are unknown."""
+    if not markers or column.unit in TIME_DTYPES:
+        return column
+    numbers = np.array(_marker_numbers(markers, mark), "f4" if column.unit == "float32" else "f8")
+    return cast("Numbers", with_nulls(column, np.isin(column.array, numbers)))
+
+
+def _in_trained_zone(moments: Array, zone: str | None, trained: str | None) -> Array:
+    if trained in (None, "UTC") or zone not in (None, PARTLY) or np.isnan(moments).all():
+        return moments
+    if zone is None and (converted := from_local(moments, str(trained))) is not None:
+        return converted
+    raise ColumnError(
+        f"has times without a time zone, but in training its zone was {trained}. Add the zone."
+    )
+
+
+def _codes_of(column: Coded, values: tuple[Hashable, ...], schema: Schema) -> Array:
     """The attribute's code for each of a column's values."""
     code_of = dict(zip(values, range(len(values)), strict=True))
     codes = np.fromiter(map(code_of.get, column.values, repeat(UNSEEN)), np.int32)
     if UNSEEN not in codes:
         return codes
-    for key in (bare, _in_any_case):
-        loose = index_by(key, values)
-        for i in (codes == UNSEEN).nonzero()[0].tolist():
-            codes[i] = loose.get(key(column.values[i]), UNSEEN)
+    markers = {"", "?", *schema.unknown, *_marker_numbers(schema.unknown, schema.style.decimal)}
+    strangers = (codes == UNSEEN).nonzero()[0].tolist()
+    cells = [_bare(column.values[i]) for i in strangers]
+    codes[strangers] = [
+        UNKNOWN if cell in markers and cell is not True and cell is not False else code
+        for cell, code in zip(cells, _loosely(cells, values), strict=True)
+    ]
     known_as_text = {kind is str for kind in set(map(type, values))}
     asked_as_text = {kind is str for kind in set(map(type, column.values))}
     if len(known_as_text | asked_as_text) < 2 or not values:
@@ -83,6 +111,9 @@ def _codes_of(column: Coded, values: tuple[Hashable, ...]) -> Array:
     for i in ((codes == UNSEEN) & used_codes(column.codes, len(codes))).nonzero()[0]:
         value = column.values[i]
         if isinstance(value, str):
+            if True not in known_as_text and is_unknown_quantity(value):
+                codes[i] = UNKNOWN
+                continue
             meaning = spelled(value)
             codes[i] = code_of.get(meaning, UNSEEN) if meaning == meaning else UNKNOWN
             clear = True in known_as_text or not isinstance(meaning, str)
@@ -97,6 +128,36 @@ def _codes_of(column: Coded, values: tuple[Hashable, ...]) -> Array:
     return codes
 
 
+def _loosely(cells: Sequence[Hashable], values: Sequence[Hashable]) -> list[int]:
+    """For each cell, the one value that fits it under the strictest rule by which one does."""
+    codes = [UNSEEN] * len(cells)
+    for key in (_bare, _resaved, _retyped):
+        if UNSEEN in codes:
+            found = index_by(key, values).get
+            codes = [
+                found(key(cell), UNSEEN) if code == UNSEEN else code
+                for cell, code in zip(cells, codes, strict=True)
+            ]
+    return codes
+
+
+def _bare(value: Hashable) -> Hashable:
+    return unicodedata.normalize("NFC", value.strip()) if isinstance(value, str) else value
+
+
+def _resaved(value: Hashable) -> Hashable:
+    """A value without the ".0" that a column of floats gives to whole numbers."""
+    text = _bare(value)
+    return whole[1] if isinstance(text, str) and (whole := WHOLE_NUMBER.fullmatch(text)) else text
+
+
+def _retyped(value: Hashable) -> Hashable:
+    """What is left of a value in any letter case, and with any number of leading zeros."""
+    if not isinstance(text := _resaved(value), str):
+        return text
+    return "0" + text.lstrip("0") if text.isdigit() and text.isascii() else text.casefold()
+
+
 def match_labels(labels: Sequence[Hashable], classes: Sequence[Hashable]) -> Array:
     """For each label, the index of the class that it is or alone can mean, or `UNSEEN`."""
 
@@ -106,8 +167,13 @@ def match_labels(labels: Sequence[Hashable], classes: Sequence[Hashable]) -> Arr
         return spelled(label.strip().removesuffix(".")) if isinstance(label, str) else label
 
     exact = dict(zip(classes, range(len(classes)), strict=True))
-    loose = {} if all(label in exact for label in labels) else index_by(meaning, classes)
-    found = (exact[each] if each in exact else loose.get(meaning(each), UNSEEN) for each in labels)
+    if all(label in exact for label in labels):
+        return np.fromiter(map(exact.__getitem__, labels), np.int64, len(labels))
+    meanings = index_by(meaning, classes)
+    found = (
+        exact.get(label, meanings.get(meaning(label), code))
+        for label, code in zip(labels, _loosely(labels, classes), strict=True)
+    )
     return np.fromiter(found, np.int64, len(labels))
 
 
@@ -117,18 +183,6 @@ def index_by(key: Callable[[Any], Hashable], values: Sequence[Hashable]) -> dict
     for index, each in enumerate(map(key, values)):
         found[each] = UNSEEN if each in found else index
     return {each: index for each, index in found.items() if index != UNSEEN}
-
-
-def bare(value: Hashable) -> Hashable:
-    """A value without what reading a file takes off: outer blanks, and the case of true."""
-    if not isinstance(value, str):
-        return value
-    text = value.strip()
-    return text.lower() if text.lower() in TRUTHS else text
-
-
-def _in_any_case(value: Hashable) -> Hashable:
-    return value.strip().casefold() if isinstance(value, str) else value
 
 
 def spelled(text: str) -> Hashable:
@@ -141,70 +195,57 @@ def spelled(text: str) -> Hashable:
     return TRUTHS.get(text.strip().lower(), text)
 
 
-def _amount(cell: Any) -> float:
+def _spelled_number(text: str, mark: str | None) -> float | None:
+    """A point is decimal where it can be, since that is how a model shows its numbers."""
     try:
-        return float(cell)
+        return float(text)
     except ValueError:
-        if (number := parse_number(cell, ".")) is None:
-            raise
-        return number
+        number = parse_number(text, mark or ".")
+        return parse_number(text, ".") if number is None else number
 
 
-def _seconds(text: str) -> float:
-    seconds = parse_clock(text)
-    return float(text) if seconds is None else seconds
-
-
-def _numbers_of(column: Coded, attribute: Attribute) -> Array:
+def _numbers_of(column: Coded, attribute: Attribute, schema: Schema) -> Array:
     """Read text, categories or booleans as the numbers or dates that they spell."""
-    dated = attribute.unit in TIME_DTYPES
-    parse: Any = dt.datetime.fromisoformat if dated else _amount
-    held, remedy = "numbers", ""
-    if dated:
-        held, remedy = "dates", " Dates as text must be in ISO form, such as 2024-01-31."
-    elif attribute.unit == "time":
-        parse, held = _seconds, "times of day"
-    parsed: list[Any] = [None] * (len(column.values) + 1)
-    stray = np.zeros(len(column.values), bool)
-    for code in used_codes(column.codes, len(column.values)).nonzero()[0].tolist():
-        cell = column.values[code]
-        try:
-            parsed[code] = parse(bare(cell))
-        except (TypeError, ValueError):
-            stray[code] = not (isinstance(cell, str) and is_unknown_quantity(cell))
-    if stray.any():
-        remedy += " If that marks an unknown value, replace it by None."
-        raise StrayCellsError(column, stray, f"held {held} in training", remedy.lstrip())
-    numbers = from_objects(parsed)
-    if isinstance(numbers, Coded):
-        return np.full(len(column.codes), np.nan)
-    return match(numbers, attribute).take(column.codes)
+    used = used_codes(column.codes, len(column.values)).nonzero()[0].tolist()
+    cells = {
+        code: cell
+        for code in used
+        if (cell := _bare(column.values[code])) not in schema.unknown
+        and not (isinstance(cell, str) and is_unknown_quantity(cell))
+    }
+    held, is_dated = "numbers", attribute.unit in TIME_DTYPES
+    if is_dated:
+        texts = [cell if isinstance(cell, str) else "" for cell in cells.values()]
+        held, parsed = "dates", _moments_of(texts, schema)
+    else:
+        held = "times of day" if attribute.unit == "time" else held
+        parsed = [_amount(cell, attribute, schema) for cell in cells.values()]
+    if None in parsed:
+        stray = np.zeros(len(column.values), bool)
+        stray[list(cells)] = [number is None for number in parsed]
+        remedy = "If that marks an unknown value, replace it by None."
+        raise StrayCellsError(column, stray, f"held {held} in training", remedy)
+    numbers = np.full(len(column.values) + 1, np.nan)
+    numbers[list(cells)] = np.array(parsed, np.float64)
+    found = (
+        Numbers(numbers, "datetime", None, written_zone(texts)) if is_dated else Numbers(numbers)
+    )
+    return match(found, attribute, schema).take(column.codes)
 
 
-def respelled(column: Coded, values: Sequence[Hashable]) -> Coded:
-    """Spell the text of a column as a schema's `values` are, where saving a file changes it."""
-    listed = set(values)
-    if listed.issuperset(column.values):
-        return column
-    spellings: dict[Hashable, Hashable] = {}
-    for value in values:
-        if isinstance(value, str):
-            key = _resaved(tidy_cell(value) or value)
-            spellings[key] = None if key in spellings else value
-    numeric = not spellings
-
-    def respell(value: Any) -> Hashable:
-        if value in listed or not isinstance(value, str):
-            return value  # type: ignore[no-any-return]
-        if numeric and value.lower() in NUMERIC_UNKNOWNS:
-            return None
-        return spellings.get(_resaved(value)) or value
-
-    return renamed(column, list(map(respell, column.values)))
+def _amount(cell: Any, attribute: Attribute, schema: Schema) -> float | None:
+    if not isinstance(cell, str):
+        return float(cell) if isinstance(cell, int | float) else None
+    if attribute.unit == "time" and ":" in cell:
+        return parse_clock(cell)
+    return _spelled_number(cell, schema.style.decimal)
 
 
-def _resaved(text: str) -> str:
-    if text.lower() in TRUTHS:
-        return text.lower()
-    whole = WHOLE_NUMBER.fullmatch(text)
-    return whole[1] if whole else text
+def _moments_of(texts: list[str], schema: Schema) -> list[float | None]:
+    conventions = Conventions(None, None, trained=schema.style)
+    if not (readings := conventions.readings(texts, conventions.orders)):
+        return [parse_date(text, schema.style.date_order or "dmy") for text in texts]
+    if (reading := conventions.choose(0, texts, readings)) is None:
+        text = texts[int((readings[0].numbers != readings[1].numbers).argmax())]
+        raise ColumnError(f"has {text!r}, which has two readings. Use ISO form: 2024-01-31.")
+    return list(reading.numbers.tolist())

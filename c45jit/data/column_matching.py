@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from c45jit.data.cell_matching import index_by, match, match_labels, spelled
+from c45jit.data.cell_matching import match, match_labels, spelled
 from c45jit.data.columns import TIME_DTYPES, Array, ColumnError
 from c45jit.data.merged_attributes import join
 from c45jit.data.notation import fold
@@ -19,7 +19,7 @@ def conform(table: Any, schema: Schema, needed: Sequence[int]) -> tuple[int, lis
     Columns are matched by name if both sides have names, and otherwise by position. In a nominal
     column, a null is `UNKNOWN` and a value that the schema does not list is `UNSEEN`.
     """
-    source = table if isinstance(table, Table) else open_table(table)
+    source = open_table(table)
     if schema.originals:
         return source.n_rows, _conform_merged(source, schema, needed)
     columns = []
@@ -27,13 +27,14 @@ def conform(table: Any, schema: Schema, needed: Sequence[int]) -> tuple[int, lis
         attribute = schema.attributes[index]
         if (
             source.matrix is not None
+            and not schema.unknown
             and attribute.kind == "continuous"
             and attribute.unit not in TIME_DTYPES
         ):
             columns.append(source.matrix[:, position])
             continue
         try:
-            columns.append(match(source.column(position), attribute))
+            columns.append(match(source.column(position), attribute, schema))
         except ColumnError as error:
             raise error.about(attribute.name) from None
     return source.n_rows, columns
@@ -61,15 +62,8 @@ def locate(source: Table, schema: Schema, needed: Sequence[int]) -> Sequence[int
             )
         return needed
     refuse_duplicates(source.names)
-    position_of = dict(zip(source.names, range(source.n_columns), strict=True))
-    wanted = [schema.attributes[index].name for index in needed]
-    if lacking := [name for name in wanted if name not in position_of]:
-        loose = index_by(str.strip, source.names)
-        for name in lacking:
-            if name.strip() not in loose or source.names[loose[name.strip()]] in schema.names:
-                raise absent(name, source.names, "which the model needs")
-            position_of[name] = loose[name.strip()]
-    return [position_of[name] for name in wanted]
+    positions, _ = columns_by_name(source.names, schema, None, needed)
+    return [positions[index] for index in needed]
 
 
 def absent(name: object, names: Sequence[str], role: str) -> DataError:
@@ -95,7 +89,7 @@ def columns_by_name(
     for index, name in enumerate(wanted):
         if name in exact:
             positions[index] = exact[name]
-        elif len(loose.get(fold(name), ())) == 1:
+        elif loose and len(loose.get(fold(name), ())) == 1:
             positions[index] = loose.pop(fold(name))[0]
     named_target = positions.pop(len(schema.attributes), None)
     for index in needed if needed is not None else range(not positions):

@@ -1,7 +1,7 @@
 """What a column becomes in training: an attribute, the classes, or the weights."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -33,6 +33,7 @@ from c45jit.data.notation import (
     parse_date,
 )
 from c45jit.data.table import SpelledNumbers
+from c45jit.data.time_zones import PARTLY, written_zone
 from c45jit.errors import DataError, first_few
 from c45jit.schema import Attribute
 
@@ -56,7 +57,7 @@ def parsed_text(column: Column) -> Column:
     with suppress(ColumnError, TypeError):
         if all(map(_ISO_DATE.match, known)):
             moments = match(column, Attribute("", "continuous", unit="datetime"))
-            return dates_or_moments(moments)
+            return dates_or_moments(moments, texts)
         if all(map(has_digit, known)) and _may_be_amounts(texts):
             numbers = match(column, Attribute("", "continuous"))
             return Numbers(numbers) if (np.floor(numbers) < numbers).any() else column
@@ -69,11 +70,12 @@ def _may_be_amounts(texts: tuple[str, ...]) -> bool:
     return "." in joined and not re.search(r"\n0\d", joined) and len(currencies_in(texts)) < 2
 
 
-def dates_or_moments(microseconds: Array) -> Numbers:
-    """Moments as they are or, if all are at midnight, as dates."""
+def dates_or_moments(microseconds: Array, texts: Iterable[str]) -> Numbers:
+    """The moments that some texts spell or, if all are at midnight, those dates."""
+    zone = written_zone(filter(has_digit, texts))
     if (microseconds % MICROSECONDS_A_DAY > 0).any():
-        return Numbers(microseconds, "datetime")
-    return Numbers(microseconds / MICROSECONDS_A_DAY, "date")
+        return Numbers(microseconds, "datetime", zone=zone)
+    return Numbers(microseconds / MICROSECONDS_A_DAY, "date", zone=zone)
 
 
 def describe(name: str, column: Column, *, nominal: bool) -> tuple[Attribute, Array]:
@@ -83,7 +85,8 @@ def describe(name: str, column: Column, *, nominal: bool) -> tuple[Attribute, Ar
     if isinstance(column, Numbers):
         if not nominal:
             _refuse_rounding(column)
-            return Attribute(name, "continuous", (), column.unit), column.filled()
+            zone = column.zone if column.unit == "datetime" and column.zone != PARTLY else None
+            return Attribute(name, "continuous", (), column.unit, zone=zone), column.filled()
         codes, values, *_ = to_coded(column)
         # Codes often come as floats only because they share an array with measurements.
         values = tuple(int(v) if isinstance(v, float) and v.is_integer() else v for v in values)
@@ -199,7 +202,7 @@ def _refuse_numbers_as_values(values: tuple[Hashable, ...]) -> None:
 
 def _refuse_rounding(column: Numbers) -> None:
     """Thresholds are float64, so it must tell the column's integers apart."""
-    array, unit, missing = column
+    array, unit, missing, _ = column
     if unit == "float64" and may_round(array):
         distinct = np.unique(array if missing is None else array[~missing])
         if not np.diff(distinct.astype(np.float64)).all():

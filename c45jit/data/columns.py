@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import count
 from numbers import Complex, Integral, Number, Real
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c45jit._util.words import quoted
+from c45jit.data.time_zones import common_zone
 from c45jit.errors import DataError
 from c45jit.schema import Unit
 
@@ -31,11 +32,15 @@ _NULL_TYPE_NAMES = frozenset({"NoneType", "NAType", "NaTType"})
 
 
 class Numbers(NamedTuple):
-    """A column of numbers or dates. Integers stay whole, with their nulls marked in `missing`."""
+    """A column of numbers or dates. Integers stay whole, with their nulls marked in `missing`.
+
+    Moments that came with a time zone are in UTC, and `zone` is the one that they had.
+    """
 
     array: Array
     unit: Unit = "float64"
     missing: Array | None = None
+    zone: str | None = None
 
     def filled(self) -> Array:
         """The numbers, with NaN for each null."""
@@ -119,6 +124,13 @@ def from_numpy(array: Array) -> Column:
     raise unusable(f"values of type {array.dtype}")
 
 
+def from_moments(array: Array, zones: Iterable[object]) -> Numbers:
+    """Convert dates, or moments in UTC that came in those zones."""
+    numbers = from_numpy(array)
+    assert isinstance(numbers, Numbers)
+    return numbers._replace(zone=common_zone(zones))
+
+
 def with_nulls(column: Column, missing: Array) -> Column:
     """Make the `missing` rows of a column unknown."""
     if not missing.any():
@@ -134,8 +146,8 @@ def take(column: Column, rows: Array) -> Column:
     """Some of a column's rows."""
     if isinstance(column, Coded):
         return column._replace(codes=column.codes[rows])
-    array, unit, missing = column
-    return Numbers(array[rows], unit, None if missing is None else missing[rows])
+    array, unit, missing, zone = column
+    return Numbers(array[rows], unit, None if missing is None else missing[rows], zone)
 
 
 def from_objects(cells: list[Any]) -> Column:
@@ -188,7 +200,7 @@ def to_coded(column: Column) -> Coded:
     """Treat each distinct number of a column as a value."""
     if isinstance(column, Coded):
         return column
-    array, unit, missing = column
+    array, unit, missing, _ = column
     if array.dtype.kind == "f":
         missing = np.isnan(array)
     if missing is None or not missing.any():
@@ -262,6 +274,7 @@ def _as_numbers(values: Sequence[Any]) -> Numbers | None:
             return None
     elif all_are(dt.date, np.datetime64):
         array = np.array([np.datetime64(in_utc(value)) for value in values])
+        return from_moments(array, (getattr(value, "tzinfo", None) for value in values))
     elif all_are(dt.time):
         seconds = [3600 * t.hour + 60 * t.minute + t.second + t.microsecond / 1e6 for t in values]
         return Numbers(np.array(seconds), "time")

@@ -228,7 +228,7 @@ class Dataset:
         if array is None:
             raise ColumnError("is needed by the model, but the data lacks it or ignores it.")
         if attribute.kind == "continuous":
-            return Numbers(array, attribute.unit)
+            return Numbers(array, attribute.unit, zone=attribute.zone)
         if array.dtype.kind == "i" and array.min(initial=0) < UNKNOWN:
             array = np.maximum(array, UNKNOWN)
         return Coded(array, attribute.values, declared=True)

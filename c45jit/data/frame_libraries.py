@@ -13,6 +13,7 @@ from c45jit.data.columns import (
     Column,
     Numbers,
     coded,
+    from_moments,
     from_numpy,
     from_objects,
     unusable,
@@ -35,7 +36,7 @@ def from_pandas(values: Any) -> Column:
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         return from_arrow(values.__arrow_array__())
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return from_numpy(values.tz_convert(None).to_numpy())
+        return from_moments(values.tz_convert(None).to_numpy(), [dtype.tz])
     if isinstance(dtype, pd.PeriodDtype):
         return from_numpy(values.to_timestamp().to_numpy())
     if isinstance(
@@ -60,6 +61,8 @@ def from_polars(series: Any) -> Column:
     if isinstance(dtype, pl.Enum):
         values = tuple(dtype.categories.to_list())
         return Coded(_polars_codes(series, len(values)), values, declared=True)
+    if isinstance(dtype, pl.Datetime):
+        return from_moments(series.to_numpy(), [dtype.time_zone])
     if dtype.is_float() or dtype.is_temporal():
         if isinstance(dtype, pl.Time):
             return Numbers(series.to_physical().to_numpy() / 1e9, "time")
@@ -80,7 +83,8 @@ def from_polars(series: Any) -> Column:
             return _from_polars_text(series.cast(pl.String))
         return coded(_polars_codes(series, len(dictionary)), dictionary.to_list())
     if dtype.is_decimal():
-        return from_numpy(series.cast(pl.Float64).to_numpy())
+        # By way of text, since a cast may miss the nearest double.
+        return from_numpy(series.cast(pl.String).cast(pl.Float64).to_numpy())
     raise unusable(f"values of type {dtype}")
 
 
@@ -139,8 +143,10 @@ def from_arrow(array: Any) -> Column:
         return column._replace(ordered=kind.ordered)
     if types.is_nested(kind):
         raise unusable(f"values of type {kind}")
+    if types.is_timestamp(kind):
+        return from_moments(array.to_numpy(zero_copy_only=False), [kind.tz])
     if types.is_decimal(kind):
-        array = array.cast(pa.float64())
+        array = array.cast(pa.string()).cast(pa.float64())
     elif types.is_date(kind):
         array = array.cast(pa.date32())
     elif array.null_count and (types.is_integer(kind) or types.is_boolean(kind)):

@@ -43,6 +43,8 @@ def open_table(table: Any) -> Table:
     """View an array, a list of rows or dicts, a dict of columns or a data frame as a `Table`."""
     if type(table) is np.ndarray:
         return _open_array(table)
+    if isinstance(table, Table):
+        return table
     if is_a(table, "pandas", "DataFrame"):
         # The public ways to a column build a Series, which takes ten times as long.
         values = getattr(table, "_get_column_array", lambda i: table.iloc[:, i])

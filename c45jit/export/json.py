@@ -43,8 +43,7 @@ def _column(column: Attribute) -> dict[str, Any]:
     if column.kind == "continuous":
         return {"type": "float64" if column.unit == "time" else column.unit, "name": column.name}
     values = [_finite(plain(value)) for value in column.values]
-    aliases = {"aliases": dict(column.aliases)} if column.aliases else {}
-    return {"type": "nominal", "name": column.name, "values": values, **aliases}
+    return {"type": "nominal", "name": column.name, "values": values}
 
 
 def _node(node: TestNode | LeafNode, features: list[Feature]) -> dict[str, Any]:

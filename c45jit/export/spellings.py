@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 
@@ -44,7 +45,6 @@ class Spellings:
         for code, value in enumerate(self._values):
             for text in _usual_texts(value):
                 self.exact.setdefault(text, code)
-        self.exact |= {alias: self.exact[value] for alias, value in column.aliases}
         self.has_dates = any(map(_ISO_MOMENT.fullmatch, self.exact))
         owners: dict[str, set[int]] = {}
         for text, code in self.exact.items():
@@ -89,7 +89,9 @@ def _usual_texts(value: Hashable) -> list[str]:
                 moment = dt.datetime.fromisoformat(value)
                 trimmed = str(moment).rstrip("0") if moment.microsecond else str(moment)
                 return [moment.isoformat(), str(moment), trimmed, trimmed.replace(" ", "T")]
-        return []
+        if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", value):
+            return [f"{value}.0"]
+        return [] if value.isascii() else [normalize(form, value) for form in ("NFC", "NFD")]
     texts = [str(value)]
     if isinstance(value, int | float) and abs(value) < EXACT_INTEGERS and value == int(value):
         texts += [str(int(value)), str(float(value))]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from c45jit._util.words import quoted
+from c45jit.data.cell_matching import without_markers
 from c45jit.data.column_types import MAX_FRACTIONAL_CLASSES, dates_or_moments
 from c45jit.data.columns import (
     EXACT_INTEGERS,
@@ -32,7 +33,6 @@ from c45jit.data.notation import (
     gives_dates,
     has_digit,
     parse_all,
-    parse_number,
     parser_of,
     tidy_cell,
 )
@@ -74,8 +74,6 @@ class Interpreter:
         self._verbatim = {position: set(each) - {""} for position, each in listed}
         self._source, self._names, self._request = source, names, request
         self._conventions = source.conventions or Conventions(".", None)
-        numbers = (parse_number(text, request.decimal or ".") for text in request.unknown)
-        self._unknown_numbers = [number for number in numbers if number is not None]
 
     def interpret(self, batch: Batch, roles: Mapping[int, Role]) -> dict[int, Column]:
         """The columns that have roles, with their text tidied or turned into numbers."""
@@ -92,9 +90,9 @@ class Interpreter:
         for position, found in parses.items():
             columns[position] = self._choose_parse(batch, position, found, roles[position])
         for position, column in columns.items():
-            if self._unknown_numbers and isinstance(column, Numbers):
-                marked = np.isin(column.array, self._unknown_numbers)
-                columns[position] = with_nulls(column, marked & (column.unit[:4] != "date"))
+            if isinstance(column, Numbers):
+                mark = self._request.decimal or self._request.style.decimal
+                columns[position] = without_markers(column, self._request.unknown, mark)
         return columns
 
     def error(self, batch: Batch, position: int, row: int, message: str) -> DataError:
@@ -122,7 +120,7 @@ class Interpreter:
         return renamed(column, values)
 
     def _find_parses(self, position: int, text: Coded, role: Role) -> _Parses:
-        known = _without_numeric_unknowns(text)
+        known = without_numeric_unknowns(text)
         values: Any = known.values
         candidates = self._candidates(position, role)
         return _Parses(text, known, self._conventions.readings(values, candidates))
@@ -138,6 +136,8 @@ class Interpreter:
         text, known, readings = found
         values: Any = known.values
         if not values:
+            if role == "open" and len(text.values) > 1:  # such as NA and None: words, not gaps
+                return text
             return Numbers(np.full(batch.n_rows, np.nan))
         if not readings:
             self._refuse_strays(batch, position, known, role)
@@ -217,7 +217,7 @@ def _spread(reading: Parse, known: Coded) -> Column:
     convention, numbers = reading
     values: Any = known.values
     if gives_dates(convention):
-        distinct = dates_or_moments(numbers)
+        distinct = dates_or_moments(numbers, values)
     elif EXACT_INTEGERS <= abs(numbers).max() < np.inf and all(
         re.fullmatch(r"[-+]?[0-9]{1,400}", value) for value in values
     ):
@@ -231,7 +231,7 @@ def _spread(reading: Parse, known: Coded) -> Column:
     return with_nulls(distinct._replace(array=distinct.array[known.codes]), known.codes < 0)
 
 
-def _without_numeric_unknowns(column: Coded) -> Coded:
+def without_numeric_unknowns(column: Coded) -> Coded:
     values: Any = column.values
     if NUMERIC_UNKNOWNS.isdisjoint(map(str.lower, values)):
         return column
@@ -248,7 +248,7 @@ def as_values(column: Coded) -> Coded:
 
 def as_labels(column: Coded) -> Column:
     """The text of a target. Numbers become numbers, unless that would lose their spelling."""
-    known = _without_numeric_unknowns(column)
+    known = without_numeric_unknowns(column)
     values: Any = known.values
     if not values:
         return column

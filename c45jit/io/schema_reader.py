@@ -9,7 +9,7 @@ import numpy as np
 
 from c45jit._util.words import quoted
 from c45jit.data import Dataset, limits
-from c45jit.data.cell_matching import match, match_labels, respelled
+from c45jit.data.cell_matching import match, match_labels
 from c45jit.data.column_matching import columns_by_name, columns_by_position
 from c45jit.data.column_roles import find_columns, find_weight
 from c45jit.data.column_types import describe_weights
@@ -17,7 +17,6 @@ from c45jit.data.columns import (
     TIME_DTYPES,
     UNSEEN,
     Array,
-    Coded,
     Column,
     ColumnError,
     StrayCellsError,
@@ -28,7 +27,12 @@ from c45jit.data.columns import (
 )
 from c45jit.data.letter_case import unify_case
 from c45jit.errors import DataError
-from c45jit.io.cell_interpreter import Interpreter, RejectedRowsError, first_with
+from c45jit.io.cell_interpreter import (
+    Interpreter,
+    RejectedRowsError,
+    first_with,
+    without_numeric_unknowns,
+)
 from c45jit.io.source import Batch, Request, Role, Source, names_of
 from c45jit.schema import Attribute, Schema
 
@@ -128,7 +132,7 @@ class SchemaReader:
                 position = self._target
                 schema, labels = self._labels(columns[position])
             for index, position in self._positions.items():
-                matched[index] = self._match(columns[position], schema.attributes[index])
+                matched[index] = match(columns[position], schema.attributes[index], schema)
             if self._weight is not None:
                 position = self._weight
                 weights = describe_weights(columns[position])
@@ -150,17 +154,14 @@ class SchemaReader:
         """An attribute's column as the file has it."""
         return batch.columns[self._positions[index]]
 
-    def _match(self, column: Column, attribute: Attribute) -> Array:
-        if self._from_cells and isinstance(column, Coded) and attribute.kind == "nominal":
-            column = respelled(column, attribute.values)
-        return match(column, attribute)
-
     def _labels(self, column: Column) -> tuple[Schema, Array | None]:
         """The class indices, and a schema that has any new classes after the known ones."""
         schema, column = self.schema, to_coded(column)
-        known = Attribute(schema.target, "nominal", tuple(map(plain, schema.classes)))
+        known = tuple(map(plain, schema.classes))
         if self._from_cells:
-            column, _ = unify_case(respelled(column, known.values), known.values)
+            if str not in map(type, known):
+                column = without_numeric_unknowns(column)
+            column, _ = unify_case(column, known)
         indices = match_labels(column.values, schema.classes)
         new = ((indices == UNSEEN) & used_codes(column.codes, len(indices))).nonzero()[0]
         if self._check_target and _mostly_unseen(recode(column.codes, indices)):

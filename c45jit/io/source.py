@@ -25,6 +25,7 @@ from c45jit.data.columns import (
 )
 from c45jit.data.notation import DATE_ORDERS, DECIMAL_MARKS, Conventions, tidy_cell
 from c45jit.data.table import Table
+from c45jit.data.time_zones import common_zone
 from c45jit.errors import DataError, OptionError
 from c45jit.schema import FileStyle, Kind, Schema
 
@@ -241,12 +242,13 @@ def _join_column(parts: list[Any]) -> Column:
     units = {part.unit for part in parts}
     if len(units) > 1 and units != {"float32", "float64"}:
         raise ColumnError(f"is {' and '.join(sorted(units))} in different files. Store it alike.")
+    zone = common_zone(part.zone for part in parts)
     missing = None
     if any(part.missing is not None for part in parts):
         missing = np.concatenate(
             [np.zeros(len(p.array), bool) if p.missing is None else p.missing for p in parts]
         )
-    joined = Numbers(np.concatenate([part.array for part in parts]), max(units), missing)
+    joined = Numbers(np.concatenate([part.array for part in parts]), max(units), missing, zone)
     return Numbers(joined.filled(), joined.unit) if joined.array.dtype.kind == "f" else joined
 
 

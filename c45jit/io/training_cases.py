@@ -8,9 +8,9 @@ import numpy as np
 from c45jit._util.words import quoted, shown
 from c45jit.data import Dataset
 from c45jit.data.assembly import Origin, table_parts
-from c45jit.data.cell_matching import match, respelled
+from c45jit.data.cell_matching import match
 from c45jit.data.column_roles import GivenRoles, find_columns, find_orders, find_target, find_weight
-from c45jit.data.columns import Coded
+from c45jit.data.columns import UNSEEN, Coded, recode
 from c45jit.data.letter_case import unify_case
 from c45jit.data.table import Table
 from c45jit.errors import DataError, first_few
@@ -106,18 +106,19 @@ def _as_declared(
             message = f"is declared as discrete {limit}, but has more values. Raise that number."
             raise interpreter.error(batch, position, row, message)
         return column
-    column = respelled(column, declared.values)
-    allowed = set(declared.values)
-    if not allowed.issuperset(column.values):
-        row, value = first_with(column, [value not in allowed for value in column.values])
+    values = Coded(np.arange(len(column.values)), column.values)
+    codes = match(values, Attribute("", "nominal", declared.values))
+    if UNSEEN in codes:
+        row, value = first_with(column, codes == UNSEEN)
         listed = first_few(declared.values, quoted, 8)
         message = (
             f"has {value}, which is not among its declared values ({listed}). Correct it, declare "
             f"it, or add --unknown {value} (unknown= in Python)."
         )
         raise interpreter.error(batch, position, row, message)
-    codes = match(column, Attribute("", "nominal", declared.values))
-    return Coded(codes, declared.values, declared=True, ordered=declared.ordered)
+    return Coded(
+        recode(column.codes, codes), declared.values, declared=True, ordered=declared.ordered
+    )
 
 
 def _refuse_repeated_header(batch: Batch, names: Sequence[str], request: Request) -> None:

@@ -54,7 +54,7 @@ class RowReader:
         self._is_nominal = np.array([each.kind == "nominal" for each in attributes], np.bool_)
         self._was_float32 = trained_in_float32(attributes)
         is_in_place = bool(needed) and not schema.originals  # merging moves the columns
-        is_in_place &= not always_gathers
+        is_in_place &= not always_gathers and not schema.unknown  # markers must become NaN
         self._reads_arrays = is_in_place and all(
             each.kind == "continuous" and each.unit in ("float64", "float32") for each in attributes
         )

@@ -12,21 +12,20 @@ import numpy as np
 
 from c45jit._util.words import counted, quoted
 from c45jit.data import Dataset
-from c45jit.data.cell_matching import match, respelled
-from c45jit.data.column_matching import absent
+from c45jit.data.cell_matching import match
+from c45jit.data.column_matching import absent, columns_by_name
 from c45jit.data.columns import (
     TIME_DTYPES,
     UNKNOWN,
     UNSEEN,
     Array,
-    Coded,
     ColumnError,
     from_objects,
 )
-from c45jit.data.notation import is_unknown_quantity, parse_number, tidy_cell
+from c45jit.data.notation import parse_number
 from c45jit.errors import DataError, first_few
 from c45jit.prediction.intervals import Answer, Range
-from c45jit.schema import Attribute, Schema
+from c45jit.schema import Attribute, Schema, usable_attributes
 
 _SLACK = 0.015  # lets three probabilities of 0.33 pass for the whole
 
@@ -45,37 +44,42 @@ def read_case(case: Any, schema: Schema) -> dict[int, Answer]:
     for index, given in _by_index(case, schema).items():
         if schema.attributes[index].kind != "ignore":
             try:
-                answers[index] = read_answer(given, schema.attributes[index])
+                answers[index] = read_answer(given, schema.attributes[index], schema)
             except UnseenValueError as error:
                 warnings.warn(f"{error} It counts as unknown.", stacklevel=3)
     return answers
 
 
-def read_answer(given: Any, attribute: Attribute) -> Answer:
+def read_answer(given: Any, attribute: Attribute, schema: Schema) -> Answer:
     """What one answer says about an attribute."""
     try:
         if attribute.kind == "nominal":
-            return _nominal(given, attribute)
-        return _continuous(given, attribute)
+            return _nominal(given, attribute, schema)
+        return _continuous(given, attribute, schema)
     except ColumnError as error:
         raise error.about(attribute.name) from None
 
 
 def _by_index(case: Any, schema: Schema) -> dict[int, Any]:
     names = schema.names
-    if not isinstance(case, Iterable) or hasattr(case, "columns") or getattr(case, "ndim", 1) != 1:
+    if not hasattr(case, "__iter__") or hasattr(case, "columns") or getattr(case, "ndim", 1) != 1:
         raise DataError(
             f"A case is a mapping, a sequence or a line of text, not a {type(case).__name__}. "
             "For a table of cases, use predict_intervals."
         )
     if hasattr(case, "items") and hasattr(case, "keys"):
-        index_of = dict(zip(names, range(len(names)), strict=True))
-        for name in case.keys():  # noqa: SIM118 (a pandas Series iterates over its values)
-            if str(name) not in index_of and str(name) != schema.target:
-                raise absent(name, names, "which the case names")
-        return {index_of[str(key)]: item for key, item in case.items() if str(key) in index_of}
+        # By key, since a pandas Series iterates over its values, and widens float32 as it does.
+        keys = list(case.keys())
+        found, target = columns_by_name(list(map(str, keys)), schema, None, ())
+        strangers = [key for i, key in enumerate(keys) if i not in {*found.values(), target}]
+        if not schema.named and len(strangers) == len(names):
+            return {index: case[key] for index, key in enumerate(strangers)}
+        # Other columns do no harm, but beside an absent attribute they may be slips of the pen.
+        if strangers and not found.keys() >= set(usable_attributes(schema)):
+            raise absent(strangers[0], names, "which the case names")
+        return {index: case[keys[position]] for index, position in found.items()}
     cells = _cells(case, schema) if isinstance(case, str) else list(case)
-    if len(cells) == len(names) + 1 and _code(cells[-1], _as_attribute(schema)) != UNSEEN:
+    if len(cells) == len(names) + 1 and _code(cells[-1], _as_attribute(schema), schema) != UNSEEN:
         del cells[-1]
     if len(cells) != len(names):
         raise DataError(
@@ -103,47 +107,42 @@ def _cells(line: str, schema: Schema) -> list[str]:
     return cells
 
 
-def _code(given: Any, attribute: Attribute) -> int:
+def _code(given: Any, attribute: Attribute, schema: Schema) -> int:
     """A value's code, `UNKNOWN` or `UNSEEN`."""
-    if isinstance(given, str):
-        if given in attribute.values:
-            return attribute.values.index(given)
-        given = tidy_cell(given)
     with suppress(ColumnError, OverflowError):
-        column = from_objects([given])
-        if isinstance(column, Coded):
-            column = respelled(column, attribute.values)
-        return int(match(column, attribute)[0])
+        return int(match(from_objects([given]), attribute, schema)[0])
     # Dates and the like are typed as they print.
     spellings = list(map(str, attribute.values))
     return spellings.index(given) if isinstance(given, str) and given in spellings else UNSEEN
 
 
-def _nominal(given: Any, attribute: Attribute) -> Answer:
+def _nominal(given: Any, attribute: Attribute, schema: Schema) -> Answer:
     if isinstance(given, Mapping):
-        return _distribution(given.items(), attribute)
+        return _distribution(given.items(), attribute, schema)
     if isinstance(given, Iterable) and not isinstance(given, str | bytes):
         raise ColumnError("takes one value, or a mapping from values to their probabilities.")
-    code = _code(given, attribute)
+    code = _code(given, attribute, schema)
     if code != UNSEEN:
         return None if code == UNKNOWN else {code: 1.0}
     if isinstance(given, str) and ":" in given:
         pairs = re.findall(r"(.+?):([^:,]*)(?:,|$)", given)
-        if any(_code(value, attribute) >= 0 for value, _ in pairs):
+        if any(_code(value, attribute, schema) >= 0 for value, _ in pairs):
             if given.rpartition(":")[2].partition(",")[2].strip():
                 raise ColumnError(f"needs a probability after each value, but has {quoted(given)}.")
-            return _distribution(pairs, attribute)
+            return _distribution(pairs, attribute, schema)
     raise UnseenValueError(
         f"{quoted(attribute.name)} has no value {quoted(given)}. "
         f"Its values are {first_few(attribute.values)}."
     )
 
 
-def _distribution(pairs: Iterable[tuple[Any, Any]], attribute: Attribute) -> dict[int, float]:
+def _distribution(
+    pairs: Iterable[tuple[Any, Any]], attribute: Attribute, schema: Schema
+) -> dict[int, float]:
     """The values that are not named share the remaining probability equally."""
     shares: dict[int, float] = {}
     for value, given in pairs:
-        code = _code(value, attribute)
+        code = _code(value, attribute, schema)
         if code < 0:
             raise ColumnError(
                 f"has no value {quoted(value)}. Its values are {first_few(attribute.values)}."
@@ -163,13 +162,15 @@ def _distribution(pairs: Iterable[tuple[Any, Any]], attribute: Attribute) -> dic
     return {code: share / total for code, share in shares.items()}
 
 
-def _continuous(given: Any, attribute: Attribute) -> Answer:
+def _continuous(given: Any, attribute: Attribute, schema: Schema) -> Answer:
     if isinstance(given, list | tuple | np.ndarray) and len(given) == 2:
-        return _range([_number(end, attribute) for end in given])
-    if (number := _number(given, attribute)) is not None:
+        return _range([_number(end, attribute, schema) for end in given])
+    if (number := _number(given, attribute, schema)) is not None:
         return None if math.isnan(number) else Range(number, number, type(given) is np.float32)
     for dash in re.finditer("[-–]", given) if isinstance(given, str) else ():
-        ends = [_number(end, attribute) for end in (given[: dash.start()], given[dash.end() :])]
+        ends = [
+            _number(end, attribute, schema) for end in (given[: dash.start()], given[dash.end() :])
+        ]
         if None not in ends:
             return _range(ends)
     one, two = ("a number", "70 - 80")
@@ -187,22 +188,16 @@ def _range(ends: list[float | None]) -> Range:
     return Range(low, high)
 
 
-def _number(given: Any, attribute: Attribute) -> float | None:
+def _number(given: Any, attribute: Attribute, schema: Schema) -> float | None:
     """The number that stands for an answer; NaN if it is unknown, and None if there is none."""
-    is_dated = attribute.unit in TIME_DTYPES
     if isinstance(given, str):
-        given = tidy_cell(given)
-        if given is None or is_unknown_quantity(given):
-            return math.nan
-        if not is_dated and ":" not in given:
-            # In a table "70-" is −70, but here it is half of a range.
-            return None if given.endswith("-") else parse_number(given, ".")
-    if isinstance(given, Iterable) and not isinstance(given, str):
+        # In a table "70-" is −70, but here it is half of a range.
+        if given.rstrip().endswith("-") and given.strip() not in schema.unknown:
+            return None
+    elif isinstance(given, Iterable):
         return None
     with suppress(ColumnError, OverflowError):
-        if isinstance(given, int | float) and not is_dated:
-            return float(given)
-        return float(match(from_objects([given]), attribute)[0])
+        return float(match(from_objects([given]), attribute, schema)[0])
     return None
 
 
@@ -212,46 +207,20 @@ def as_table(row: Any, schema: Schema) -> Any:
     if isinstance(row, str):
         return _from_line(row, schema)
     is_flat = getattr(row, "ndim", None) == 1
-    if isinstance(row, Mapping) or (is_flat and hasattr(row, "keys")):
-        # By key, since a pandas Series widens float32 as it iterates.
-        return _from_mapping({str(key): row[key] for key in row.keys()}, schema)  # noqa: SIM118
     if isinstance(row, np.ndarray) and is_flat and not row.dtype.names:
         return row[np.newaxis]
     if isinstance(row, np.void):
         return np.array([row])
-    if isinstance(row, Sequence) and not any(map(np.ndim, row[:1])):
-        return _named(row, schema)
-    return row
-
-
-def _named(row: Sequence[Any], schema: Schema) -> dict[str, list[Any]]:
-    if len(row) != len(schema.attributes):
-        raise DataError(
-            f"The row has {len(row)} values, but the model has {len(schema.attributes)} "
-            "attributes. Give one for each, with None if it is unknown, or give a mapping."
-        )
-    cells = zip(schema.attributes, row, strict=True)
-    return {each.name: [None if _marks_unknown(cell, each) else cell] for each, cell in cells}
-
-
-def _marks_unknown(cell: Any, attribute: Attribute) -> bool:
-    return isinstance(cell, str) and cell == "?" and cell not in attribute.values
-
-
-def _from_mapping(cells: dict[str, Any], schema: Schema) -> dict[str, list[Any]]:
-    names = schema.names
-    known = {*names, schema.target}
-    strangers = [name for name in cells if name not in known]
-    if strangers and not schema.named and len(strangers) == len(names):
-        return _named([cells[name] for name in strangers], schema)
-    # Other columns do no harm, but beside an absent attribute they may be slips of the pen.
-    wanted = (each.name for each in schema.attributes if each.kind != "ignore")
-    if strangers and not all(name in cells for name in wanted):
-        raise absent(strangers[0], names, "which the row names")
-    for name, cell in cells.items():
-        if name in known and np.ndim(cell):
-            raise DataError(f'"{name}" has several values, but a row has one for each attribute.')
-    return _named([cells.get(name) for name in names], schema)
+    is_mapping = isinstance(row, Mapping) or (is_flat and hasattr(row, "keys"))
+    if not is_mapping and (not isinstance(row, Sequence) or any(map(np.ndim, row[:1]))):
+        return row
+    cells = _by_index(row, schema)
+    for index, cell in cells.items():
+        if np.ndim(cell):
+            raise DataError(
+                f'"{schema.names[index]}" has several values, but a row has one for each attribute.'
+            )
+    return {name: [cells.get(index)] for index, name in enumerate(schema.names)}
 
 
 def _from_line(line: str, schema: Schema) -> Dataset:

@@ -2,6 +2,7 @@ import datetime as dt
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -70,7 +71,7 @@ def spelled(attribute, codes):
 )
 def test_numbers_and_dates_are_continuous(cells, unit, expected):
     attribute, column = one_column(cells)
-    assert attribute == Attribute("x", "continuous", unit=unit)
+    assert replace(attribute, zone=None) == Attribute("x", "continuous", unit=unit)
     assert column.dtype.isnative
     assert_array_equal(column, expected)
 

@@ -153,7 +153,7 @@ def test_forms_of_a_row(row):
     ("row", "message"),
     [
         ({"xx": "u", "z": "p"}, 'Did you mean "x"'),
-        (["u"], "has 1 values"),
+        (["u"], "has 1 value,"),
         ({"x": ["u", "v"]}, "several values"),
         ([["u", "p"], ["v", "p"]], "one row.*decision_path"),
         ("u:0.5,p", "use ask"),

@@ -53,13 +53,6 @@ def test_text_in_a_nominal_column(values, expected):
     assert_read_as(model, expected, RUNNERS)
 
 
-def test_other_spellings_that_the_training_file_had():
-    model = a_class_for_each(["yes", "no"])
-    column = replace(model.schema.attributes[0], aliases=(("Y", "yes"),))
-    model = replace(model, schema=replace(model.schema, attributes=(column,)))
-    assert_read_as(model, {"Y": 0, " Y": 0, "N": None}, RUNNERS)
-
-
 @pytest.mark.parametrize(
     "n, targets", [(100, [*READING_TEXT, "onnx"]), (5000, ["onnx", "postgresql"])]
 )

@@ -7,6 +7,7 @@ import os
 import sqlite3
 from contextlib import closing
 from functools import partial
+from unicodedata import normalize
 
 import duckdb
 import numpy as np
@@ -177,12 +178,11 @@ def run_json(model, table):
         return any(cell in (marker, spelled(marker)) for marker in document["unknown"])
 
     def loosely(text):
-        text = text.strip().casefold()
+        text = normalize("NFC", text.strip()).casefold().removesuffix(".0")
         return text.lstrip("0") or "0" if text.isdigit() else text
 
     def code_of(cell, feature):
         codes = {value: code for code, value in enumerate(feature["values"])}
-        codes |= {alias: codes[value] for alias, value in feature.get("aliases", {}).items()}
         if cell in codes or not isinstance(cell, str):
             return codes.get(cell)
         for key in () if is_marked(cell.strip()) else (str.strip, loosely):

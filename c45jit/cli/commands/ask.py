@@ -11,7 +11,7 @@ from c45jit.cli import flags, json_report
 from c45jit.cli.report import decisions_text
 from c45jit.cli.terminal import note, showing_progress
 from c45jit.errors import DataError, first_few
-from c45jit.schema import Attribute
+from c45jit.schema import Attribute, Schema
 
 if TYPE_CHECKING:
     from c45jit.prediction.intervals import Answer
@@ -46,7 +46,7 @@ def ask(
                     "Answer with a value, ?, a range such as 2 - 5, or shares such as a:0.6, b:0.3."
                 )
             decisions = loaded.chosen(not unpruned).consultant.ask(
-                lambda i: _question(attributes[i])
+                lambda i: _question(attributes[i], loaded.schema)
             )
     if json:
         json_report.print_json({"decisions": [each._asdict() for each in decisions]})
@@ -61,7 +61,7 @@ def _next_line() -> str:
         raise DataError(f"The answers are not {error.encoding} text. Save them as that.") from None
 
 
-def _question(attribute: Attribute) -> "Answer":
+def _question(attribute: Attribute, schema: Schema) -> "Answer":
     from c45jit.prediction.single_case import read_answer
 
     choices = f" ({shown(first_few(attribute.values))})" if attribute.values else ""
@@ -74,7 +74,7 @@ def _question(attribute: Attribute) -> "Answer":
                 f'The input ended before "{attribute.name}" was answered. Type ? if unknown.'
             )
         try:
-            return read_answer(line.rstrip("\r\n"), attribute)
+            return read_answer(line.rstrip("\r\n"), attribute, schema)
         except DataError as error:
             if not sys.stdin.isatty():  # the next line is meant for the next question
                 raise

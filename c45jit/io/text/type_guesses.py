@@ -14,6 +14,7 @@ import polars as pl
 
 from c45jit.data.columns import MICROSECONDS_A_DAY
 from c45jit.data.notation import NUMERIC_UNKNOWNS, Conventions, is_plain
+from c45jit.data.time_zones import written_zone
 from c45jit.io.source import ColumnRoles
 from c45jit.io.text.records import Dialect, TextBlock, sample
 
@@ -113,7 +114,8 @@ def _guess_moments(values: list[str], conventions: Conventions) -> Guess | None:
     if not readings or not np.array_equal(readings[0].numbers, readings[-1].numbers):
         return None
     numbers = readings[0].numbers
-    if not (numbers % MICROSECONDS_A_DAY).any():
+    # polars would not say what zone the moments were written in.
+    if not (numbers % MICROSECONDS_A_DAY).any() or written_zone(values) not in (None, "UTC"):
         return None
     for day, time in product(_DAYS, _TIMES):
         # 01/01 fits either order, but says nothing about the rows below.
