@@ -106,6 +106,11 @@ GENERATED = {
     "30_classes": partial(floats, 100_000, 20, classes=30, noise=0.1),
     "2000_columns": partial(floats, 6_000, 2_000),
     "weighted": partial(floats, 150_000, weighted=True),
+    **{
+        f"{kind}_{classes}_classes": partial(floats, 100_000, 22, classes, noise=0.2, **setting)
+        for kind, setting in {"weighted": {"weighted": True}, "unknown": {"unknown": 0.03}}.items()
+        for classes in (3, 7, 30)
+    },
     "150_rows": partial(floats, 215, 4, classes=3, noise=0.1),  # 150 are left for training
 }
 # Do not tune on these: they show whether the tuning carries over to other tables.

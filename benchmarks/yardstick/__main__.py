@@ -20,6 +20,7 @@ PEERS = {
     "sklearn": "scikit-learn",
     "ydf": "ydf",
     "lightgbm": "lightgbm",
+    "onedal": "scikit-learn-intelex",
     "onnxruntime": "onnxruntime",
     "tl2cgen": "tl2cgen",
 }

@@ -123,6 +123,32 @@ class LightGbm:
         return model.predict(ordinal(test), num_threads=1) > 0.5
 
 
+class OneDal:
+    """A forest of one tree, on all the rows and attributes. Its clock covers binning."""
+
+    def __init__(self, train):
+        from sklearnex.ensemble import RandomForestClassifier
+
+        self.train, self.X = train, self.complete(train)
+        self.learner = RandomForestClassifier(
+            1, bootstrap=False, max_features=None, min_samples_leaf=2, n_jobs=1, random_state=0
+        )
+
+    @staticmethod
+    def complete(table):
+        # With a NaN it would hand the fit to scikit-learn.
+        return np.nan_to_num(ordinal(table), nan=-1e9)
+
+    def fit(self):
+        return self.learner.fit(self.X, self.train.y, sample_weight=self.train.weights)
+
+    def size(self, model):
+        return model.estimators_[0].tree_.node_count
+
+    def predict(self, model, test):
+        return model.predict(self.complete(test))
+
+
 def run_j48(jar, train, test, timeout=300):
     """Seconds by Weka's own clock, which leaves out Java's start and the files; size; error."""
     with TemporaryDirectory() as folder:

@@ -2,6 +2,7 @@
 
 import subprocess
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import cache, partial
 from multiprocessing import get_context
 from statistics import geometric_mean, median
@@ -48,35 +49,75 @@ def race(run, entrants, test):
 
 
 def fit(run):
-    """Default options. The ratio is the fastest peer's time over ours."""
+    """Default options. The ratio is the fastest exact peer's time over ours."""
+    yield from fit_against(run, exact_peers, each=5, mean=10)
+
+
+def fit_binned(run):
+    """Default options. The ratio is the fastest binned peer's time over ours."""
+    yield from fit_against(run, binned_peers, each=2.5, mean=5)
+
+
+def exact_peers(run, train):
+    if "sklearn" in run.peers:
+        yield "sklearn", learners.ScikitLearn(train)
+    if "ydf" in run.peers and len(train) > LARGE_ROWS:
+        yield "ydf", learners.Ydf(train)
+
+
+def binned_peers(run, train):
+    if "onedal" in run.peers:
+        yield "onedal", learners.OneDal(train)
+    if "lightgbm" in run.peers and train.n_classes == 2:
+        yield "lightgbm", learners.LightGbm(train, train.fit().tree.is_leaf.sum())
+
+
+def fit_against(run, peers, each, mean):
     ratios = []
     for name, train, test in tables(run):
-        entrants = {US: learners.Ours(train)}
-        if "sklearn" in run.peers:
-            entrants["sklearn"] = learners.ScikitLearn(train)
+        entrants = {US: learners.Ours(train), **dict(peers(run, train))}
         large = len(train) > LARGE_ROWS
-        if large and "ydf" in run.peers:
-            entrants["ydf"] = learners.Ydf(train)
-        if large and "lightgbm" in run.peers and train.n_classes == 2:
-            entrants["lightgbm"] = learners.LightGbm(train, train.fit().tree.is_leaf.sum())
         seconds, notes = race(run, entrants, test)
-        if large and run.weka_jar:
+        if large and run.weka_jar and peers is exact_peers:
             try:
                 seconds["j48"], *tree = learners.run_j48(run.weka_jar, train, test)
                 notes["j48"] = tree_note(*tree)
             except subprocess.SubprocessError as error:
                 notes["j48"] = f"did not finish ({type(error).__name__})"
-        row = against_fastest(name, seconds, 5 if large else 1, notes)
+        row = against_fastest(name, seconds, each if large else 1, notes)
         if large and row.ratio:
             ratios.append(row.ratio)
         yield row
     if len(ratios) > 1:
-        yield Row(f"geometric mean of {len(ratios)} large tables", {}, geometric_mean(ratios), 10)
+        yield Row(f"geometric mean of {len(ratios)} large tables", {}, geometric_mean(ratios), mean)
+
+
+def weights(run):
+    """On 100,000 × 22 floats. The ratio is our time over that of our plain fit."""
+    for classes in (2, 3, 7, 30):
+        make = partial(inputs.floats, 100_000, 22, classes, noise=0.2)
+        plain = make()
+        drawn = np.random.default_rng(0).integers(len(plain), size=len(plain))
+        kinds = {
+            "bootstrap counts": replace(plain, weights=np.bincount(drawn, minlength=len(plain))),
+            "fractional weights": make(weighted=True),
+            "3% unknown": make(unknown=0.03),
+        }
+        fits = {kind: table.fit for kind, table in kinds.items()}
+        seconds, _ = take_turns({"plain": plain.fit} | fits, run.repeats)
+        for kind in kinds:
+            values = {US: seconds[kind], "plain": seconds["plain"]}
+            yield Row(f"{classes} classes, {kind}", values, values[US] / values["plain"], at_most=2)
 
 
 def criteria(run):
     """On the distinct floats at max_depth=10."""
-    train, test = inputs.GENERATED["floats"]().split()
+    for classes in (2, 3, 7):
+        for row in criteria_on(run, *inputs.GENERATED["floats"](classes=classes).split()):
+            yield replace(row, case=f"{classes} classes: {row.case}")
+
+
+def criteria_on(run, train, test):
     chosen = {"c45": "c45", "info_gain": "info_gain"}
     chosen |= {kind: make() for kind, make in USER_CRITERIA.items()}
     entrants = {n: learners.Ours(train, criterion=c, max_depth=10) for n, c in chosen.items()}
@@ -119,7 +160,7 @@ def subsets(run):
 @cache
 def model_of_size(nodes, n_jobs=1):
     # Trained on float32, so that its thresholds mean the same to every peer.
-    table = inputs.floats(210_000)
+    table = inputs.floats(max(210_000, 12 * nodes))
     return inputs.fit_to_size(inputs.Table(table.X.astype("f4"), table.y), nodes, n_jobs=n_jobs)
 
 
@@ -137,7 +178,7 @@ def predict(run):
         "float64 columns": np.asfortranarray(X, np.float64),
     }
     blanked = inputs.blank(X, 0.05)
-    for nodes in (100, 10_000):
+    for nodes in (100, 10_000, 60_000):
         model = model_of_size(nodes)
         peers = {n: convert(model.tree, X) for n, convert in CONVERTERS.items() if n in run.peers}
         size = f"{len(model.tree):,} nodes"
@@ -241,7 +282,7 @@ def startup(run):
 
     for case in calls:
         yield row(case, seconds[case], 0.75)
-    yield row("first c45jit train ever", first, 20)
+    yield row("first c45jit train ever", first, 8)
     for kind in USER_CRITERIA:
         samples = [probes.seconds_to_compile(kind) for _ in range(min(run.repeats, 3))]
         yield row(f"compiling a {kind} criterion", median(samples), 1)
@@ -284,6 +325,8 @@ SECTIONS = {
     section.__name__: section
     for section in (
         fit,
+        fit_binned,
+        weights,
         criteria,
         subsets,
         predict,

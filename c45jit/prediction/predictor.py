@@ -12,6 +12,7 @@ from c45jit.kernels.common.nodes import add_to_parents
 from c45jit.kernels.prediction.steps import RUN, RUN_RANGE, STEP, Route, StepBuilder, recast
 from c45jit.kernels.prediction.walk import (
     ABREAST,
+    PACKED_STEP,
     PART,
     ROWS_AT_ONCE,
     Parts,
@@ -25,7 +26,7 @@ from c45jit.schema import Schema
 from c45jit.tree import Tree
 
 _CACHE_LINE = 64
-_MOST_LINES_PREFETCHED, _LINES_IN_A_TURN = 64, 16
+_MOST_LINES_PREFETCHED, _LINES_IN_A_TURN = 128, 16
 _MOST_LAYOUTS_KEPT = 8
 _MOST_BLIND_STEPS = 32
 
@@ -148,16 +149,22 @@ class Predictor:
         route, is_float32 = self.route, layout.is_float32 is True
         steps = route.steps[: route.n_steps]
         thresholds = self.reader.thresholds(layout, steps["attribute"], steps["threshold"])
+        offsets = self.reader.offsets(layout, steps["attribute"])
         with np.errstate(over="ignore"):
             typed = (
-                {"float32_thresholds": thresholds.astype("f4")}
+                {
+                    "packed": np.asarray(
+                        np.rec.fromarrays([offsets, thresholds, steps["next"]], PACKED_STEP),
+                        PACKED_STEP,
+                    )
+                }
                 if is_float32
                 else {"thresholds": thresholds}
             )
         usual_depth, lines = min(int(route.mean_depth + 1), most_blind), self._lines(layout)
         n_turns = max(1, min(usual_depth, -(-len(lines) // _LINES_IN_A_TURN)))
         return Walk(
-            offsets=self.reader.offsets(layout, steps["attribute"]),
+            offsets=offsets,
             nexts=steps["next"].astype(np.int64),
             stops=route.stops,
             labels=route.labels,
@@ -171,7 +178,7 @@ class Predictor:
         )
 
     def _lines(self, layout: RowLayout) -> Longs:
-        """Where the tested cells of eight later rows lie, if that is few cache lines."""
+        """Where the tested cells of `ABREAST` later rows lie, if that is few cache lines."""
         row_stride, stride = layout.row_stride, layout.column_stride
         if layout.is_gathered:  # so it is in the cache already
             return np.empty(0, np.int64)

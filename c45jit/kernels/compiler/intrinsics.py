@@ -13,7 +13,7 @@ from c45jit.kernels.compiler.spans import WORD, Span, check_index, make_span
 
 INT = ir.IntType(32)
 BYTES, FLOATS = Span("u1", read_only=True), Span("f8", read_only=True)
-_STACK_ITEMS = 264
+_STACK_ITEMS = 272
 
 
 def operation(signature: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -145,9 +145,9 @@ def left_share(value: float, is_left: bool, lower: float, threshold: float, uppe
 def blend_softly(
     walk: Walk, address: int, zones: Zones, answers: FloatGrid, waiting: Parts, out: FloatGrid
 ) -> None:
-    """As `walking.blend`, with a value between a node's bounds taking both sides."""
-    nexts, stops, is_float32 = walk.nexts, walk.stops, len(walk.float32_thresholds) > 0
-    offsets, thresholds, float32_thresholds = walk.offsets, walk.thresholds, walk.float32_thresholds
+    """As `walk.blend`, with a value between a node's bounds taking both sides."""
+    nexts, stops, is_float32 = walk.nexts, walk.stops, len(walk.packed) > 0
+    offsets, thresholds, packed = walk.offsets, walk.thresholds, walk.packed
     for row in range(len(out)):
         found, start = out[row], address + row * walk.row_stride
         found[:] = 0.0
@@ -158,7 +158,7 @@ def blend_softly(
             while nexts[at] != at:
                 cell, zone = start + offsets[at], zones[stops[at]]
                 number = read_float32(cell) if is_float32 else read_float64(cell)
-                is_left = number <= (float32_thresholds[at] if is_float32 else thresholds[at])
+                is_left = number <= (packed[at].threshold if is_float32 else thresholds[at])
                 value = float(np.float32(number)) if zone.is_float32 else number
                 if number != number:
                     share, least = walk.left_shares[at], 0.0

@@ -1,7 +1,7 @@
 """Sending rows down the steps of a tree.
 
 A row travels as a *part*, of weight 1 at first. A part stops at a final step, or at one whose
-value is unknown, where it splits in two. Parts move eight abreast and branch-free, so that the
+value is unknown, where it splits in two. Parts move sixteen abreast and branch-free, so that the
 processor overlaps their waits for memory.
 """
 
@@ -25,10 +25,13 @@ from c45jit.kernels.compiler.intrinsics import (
 # `row` counts from the first of the rows that are under way.
 PART = record(address=int, at=int, row=int, weight=float)
 Parts = Annotated[NDArray[Any], PART, 1]
-Singles = Annotated[NDArray[np.float32], np.dtype(np.float32), 1]
+PACKED_STEP = np.dtype(
+    [("offset", np.int64), ("threshold", np.float32), ("next", np.int32)], align=True
+)
+PackedSteps = Annotated[NDArray[Any], PACKED_STEP, 1]
 
 ROWS_AT_ONCE = 128
-ABREAST = 8
+ABREAST = 16
 _PARTS_BETWEEN_PAUSES = 5_000_000
 
 
@@ -36,7 +39,7 @@ class Walk(Struct):
     """The steps of a tree, for rows that lie in memory in one way. `Route` has the meanings."""
 
     thresholds: Floats = UNSET
-    float32_thresholds: Singles = UNSET  # in their place, if the rows are float32
+    packed: PackedSteps = UNSET  # in their place if the rows are float32: one cache line a step
     offsets: Longs  # of each step's number from the start of a row
     nexts: Longs
     stops: Ints
@@ -45,19 +48,20 @@ class Walk(Struct):
     proba: FloatGrid  # by node
     row_stride: int
     usual_depth: int
-    lines: Longs  # the offsets at which to prefetch eight rows
+    lines: Longs  # the offsets at which to prefetch `ABREAST` rows
     turns: LongGrid  # prefetches and steps take turns; how many of each are done before a turn
 
 
 @inlined
 def _step_abreast(walk: Walk, ats: Longs, addresses: Longs, n_steps: int) -> None:
     offsets, nexts = walk.offsets, walk.nexts
-    thresholds, float32_thresholds = walk.thresholds, walk.float32_thresholds
-    if len(float32_thresholds) > 0:
+    thresholds, packed = walk.thresholds, walk.packed
+    if len(packed) > 0:
         for _ in range(n_steps):
             for j in range(ABREAST):
-                number = read_float32(addresses[j] + offsets[ats[j]])
-                ats[j] = step_on(number, float32_thresholds[ats[j]], nexts[ats[j]], ats[j])
+                step = packed[ats[j]]
+                number = read_float32(addresses[j] + step.offset)
+                ats[j] = step_on(number, step.threshold, step.next, ats[j])
     else:
         for _ in range(n_steps):
             for j in range(ABREAST):
@@ -105,7 +109,7 @@ def send_off(walk: Walk, address: int, n_left: int, parts: Parts) -> int:
         n_moving += 1
     for i in range(n_moving):
         parts[moving[i]].address = address + moving[i] * row_stride
-    _move(walk, parts, moving, n_moving, 2)
+    _move(walk, parts, moving, n_moving, 3)
     return n_rows
 
 
