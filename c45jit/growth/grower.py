@@ -94,6 +94,7 @@ def search_one_node(
     plan, n_attributes = GrowthPlan(sample, criterion, options), len(sample.data.columns)
     driver = plan.make_driver(rows, weights)
     driver.max_depth = 1  # so the findings stay those of this node
+    driver.search.scores_losers = True
     plan.run(driver, {})
     is_searched, winner = driver.splitter.has_cells, int(driver.nodes["attribute"][0])
     gain, split, worth, threshold = np.full((4, n_attributes), np.nan)

@@ -10,13 +10,14 @@ from c45jit.kernels.common.codes import CodeColumn, look_up_codes
 from c45jit.kernels.common.dtypes import Floats, Ints, LongGrid, Longs, Shorts
 from c45jit.kernels.common.partition import Cases, Segment
 from c45jit.kernels.common.radix_sort import sort_entries
+from c45jit.kernels.common.tolerance import lowered
 from c45jit.kernels.compiler import Struct, inlined, kernel, on_demand
 from c45jit.kernels.compiler.intrinsics import claim, pick
 from c45jit.kernels.compiler.vector_compress import compress_longs
 from c45jit.kernels.growth.histograms import add_to_histograms, fill_band
 from c45jit.kernels.splitting.attribute_search import search_histogram, search_list
 from c45jit.kernels.splitting.cut_scores import set_node
-from c45jit.kernels.splitting.search_state import SOUND, Findings, Search
+from c45jit.kernels.splitting.search_state import SOUND, Finding, Findings, Search
 
 TO_HEAVIEST, TO_OTHER = 1, 1 << 8  # shifted and added, eight of them make a mask for each side
 # What the parent's lists need before a child can use them: nothing, losing the siblings' cases,
@@ -74,6 +75,16 @@ def _column(splitter: Splitter, slot: int) -> CodeColumn:
     return splitter.cases.columns[splitter.attributes[slot]]
 
 
+@inlined
+def _raise_bar(search: Search, finding: Finding) -> None:
+    """Where the greatest gain wins, later attributes need only the cuts that could tie with it."""
+    scorer, reached = search.scorer, lowered(lowered(finding.gain))
+    if finding.is_candidate and not (scorer.ratio or scorer.ratio_cuts or scorer.above_average):
+        is_raised = lowered(finding.split) > 0.0 and reached > search.cuts.to_beat
+        if is_raised and not search.scores_losers:
+            search.cuts.to_beat = reached
+
+
 @kernel
 def _update_band(splitter: Splitter, search: Search, band: int, stop: int) -> None:
     """Bring the histograms of a band's slots before `stop` up to date."""
@@ -126,6 +137,7 @@ def _search_band(splitter: Splitter, search: Search, band: int) -> None:
         search_histogram(
             search, _column(splitter, slots[i]), histogram, splitter.findings[slots[i]]
         )
+        _raise_bar(search, splitter.findings[slots[i]])
 
 
 @kernel
@@ -199,6 +211,7 @@ def _search_listed(splitter: Splitter, search: Search, slot: int) -> None:
             entries[:] = search.spare[: len(entries)]
     weights = splitter.row_weights[:0] if splitter.is_unit else splitter.row_weights
     search_list(search, column, entries, weights, splitter.findings[slot])
+    _raise_bar(search, splitter.findings[slot])
 
 
 @on_demand

@@ -250,7 +250,8 @@ def _cut_list(
         )
     if n_tried <= 0 or start >= stop:
         return
-    search.cuts.best, search.cuts.bar, search.cuts.n_ties = 0.0, -TOLERANCE, 0
+    search.cuts.best, search.cuts.n_ties = search.cuts.to_beat, 0
+    search.cuts.bar = lowered(search.cuts.to_beat)
     left_weight = count_left(search, entries, weights, start)
     bits = block_bits_for(search, weights, stop - start)
     if bits:

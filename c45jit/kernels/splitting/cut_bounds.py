@@ -22,7 +22,7 @@ from c45jit.kernels.compiler.lanes import (
     repeated,
     store_lanes,
 )
-from c45jit.kernels.splitting.cut_scores import entropy_gains, n_lg_n_of_lanes, try_cut
+from c45jit.kernels.splitting.cut_scores import entropy_gains, gain_of_cut, n_lg_n_of_lanes, try_cut
 from c45jit.kernels.splitting.list_scan import (
     class_mask,
     is_constant_time,
@@ -30,7 +30,7 @@ from c45jit.kernels.splitting.list_scan import (
     scan,
     weight_of,
 )
-from c45jit.kernels.splitting.search_state import Search
+from c45jit.kernels.splitting.search_state import TABLED, Search
 
 _TOTALS, _WORTHS, _BOUNDS = range(3)  # the rows of `cuts.edges` before those of the classes
 _MOST_PACKED = 8  # the classes whose counts in a block fit in the bytes of one word
@@ -185,7 +185,7 @@ def _scan_by_entropy(
 ) -> None:
     cuts, n_blocks = search.cuts, (stop - start + (1 << bits) - 1) >> bits
     _bound_entropy(search, n_blocks)
-    worths, bounds, best = _row(search, _WORTHS), _row(search, _BOUNDS), 0.0
+    worths, bounds, best = _row(search, _WORTHS), _row(search, _BOUNDS), cuts.best
     for edge in range(1, n_blocks):
         end = start + (edge << bits)
         worth = pick_float(_is_real(search, entries, end - 1, end), worths[edge], 0.0)
@@ -229,24 +229,25 @@ def _mean_reaches(search: Search, near: int, far: int) -> bool:
     """
     classes, left, known = search.node.classes, search.cuts.left, search.known.dist
     left_weight, worth, share = _move_to(search, near), _row(search, _WORTHS)[near], 0.0
+    sides, rooms = search.cuts.last_terms, search.cuts.last_terms[search.node.n_present :]
     for k in range(search.node.n_present):
-        side, c = _class_row(search, k)[far] - left[classes[k]], classes[k]
-        if side != 0.0:
-            share += side / (known[c] - left[c] if far > near else -left[c])
+        count = left[classes[k]]
+        sides[k] = side = _class_row(search, k)[far] - count
+        rooms[k] = room = known[classes[k]] - count if far > near else -count
+        share += pick_float(side != 0.0, side / room, 0.0)
     if not 0.0 < share < 1.0:
         return True
-    bound = worth
+    bound, is_tabled = worth, search.node.term_mode == TABLED
     for k in range(search.node.n_present):
-        count, c = left[classes[k]], classes[k]
-        side, room = _class_row(search, k)[far] - count, known[c] - count if far > near else -count
-        if side != 0.0:
-            step = share * room
-            if search.node.is_whole:  # terms are then looked up, so the step must be whole too
+        if sides[k] != 0.0:
+            step, c = share * rooms[k], classes[k]
+            if is_tabled:  # the step must then be whole too
                 step = float(math.ceil(step) if far > near else math.floor(step))
+            count, part = left[c], sides[k] / step
             left[c] = count + step
-            rise = try_cut(search, 0, left_weight + step, False) - worth
+            rise = gain_of_cut(search, left_weight + step) - worth
             left[c] = count
-            bound += rise * side / step if rise > 0.0 else 0.0
+            bound += part * pick_float(rise > 0.0, rise, 0.0)
             if bound >= search.cuts.bar:
                 return True
     return False

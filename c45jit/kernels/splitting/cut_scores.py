@@ -199,7 +199,7 @@ def set_unknown(search: Search, unknown_weight: float) -> None:
 @kernel
 def set_node(search: Search, dist: Floats, weight: float, is_whole: bool) -> None:
     """Begin the searches at a node."""
-    search.node.n_present = 0
+    search.node.n_present, search.cuts.to_beat = 0, 0.0
     for c in range(len(dist)):
         search.node.dist[c] = dist[c]
         search.known.dist[c] = search.unknown.dist[c] = search.cuts.left[c] = 0.0
@@ -227,10 +227,18 @@ def _gain_by_table(search: Search) -> float:
     if search.calls.failure != SOUND:
         return 0.0  # the table that it failed on must stay, for the error message
     left, known, cells = search.cuts.left, search.known.dist, search.calls.table
-    for c in range(len(left)):
-        cells[c] = denoised(search, left[c])
-        cells[len(left) + c] = denoised(search, known[c] - left[c])
-    return score_cells(search, 2) - search.cuts.penalty
+    unknown, copy, noise = search.unknown.dist, search.calls.unknown, search.node.noise
+    classes = search.node.classes[: search.node.n_present]
+    if len(classes) < len(left):
+        cells[: 2 * len(left)] = 0.0
+        copy[:] = 0.0
+    for k in range(len(classes)):  # by index, since a vector load would wait for the last store
+        c = classes[k]
+        count, rest = left[c], known[c] - left[c]
+        cells[c] = count if count > noise else 0.0
+        cells[len(left) + c] = rest if rest > noise else 0.0
+        copy[c] = unknown[c]
+    return _call_on_table(search, 2, len(left)) - search.cuts.penalty
 
 
 @inlined

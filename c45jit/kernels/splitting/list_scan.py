@@ -11,7 +11,7 @@ from c45jit.kernels.common.dtypes import TOLERANCE, Floats, Longs
 from c45jit.kernels.common.tolerance import lowered
 from c45jit.kernels.compiler import inlined, kernel, on_demand
 from c45jit.kernels.compiler.bitsets import lowest_bit, without_lowest_bit
-from c45jit.kernels.compiler.intrinsics import lesser, multiply_add, stack_floats
+from c45jit.kernels.compiler.intrinsics import lesser, multiply_add, smaller, stack_floats
 from c45jit.kernels.compiler.lanes import N_LANES, lanes_reaching, load_lanes, store_lanes
 from c45jit.kernels.splitting.cut_scores import (
     entropy_gains,
@@ -86,6 +86,18 @@ def _scan_unit(search: Search, entries: Longs, start: int, stop: int) -> None:
 
 
 @kernel
+def _to_terms(search: Search, lefts: Floats, rights: Floats, count: int) -> None:
+    """Turn pairs of class weights into their terms, which for entropy are n·lg n."""
+    if search.scorer.entropy_scale > 0.0:
+        for i in range(0, count, N_LANES):
+            store_lanes(lefts, i, n_lg_n_of_lanes(load_lanes(lefts, i)))
+            store_lanes(rights, i, n_lg_n_of_lanes(load_lanes(rights, i)))
+    else:
+        for i in range(count):
+            lefts[i], rights[i] = term_of(search, lefts[i]), term_of(search, rights[i])
+
+
+@kernel
 def _sum_terms(search: Search, entries: Longs, lefts: Floats, rights: Floats) -> None:
     """Turn each case's two counts of its own class into the two sums of every class's terms."""
     row_bits, mask, last = search.row_bits, class_mask(search), search.cuts.last_terms
@@ -108,11 +120,15 @@ def _scan_weighted(
     cuts, known, scale = search.cuts, search.known, search.scorer.entropy_scale
     row_bits, mask, one_rank = search.row_bits, class_mask(search), 1 << search.rank_shift
     lefts, rights, sizes = cuts.chunk, cuts.chunk[CHUNK:], cuts.chunk[2 * CHUNK :]
-    to_bits = -search.scorer.slopes[1] / scale if scale > 0.0 else 1.0
-    for k in range(search.node.n_present):
-        c = search.node.classes[k]
-        cuts.last_terms[2 * c] = to_bits * term_of(search, cuts.left[c])
-        cuts.last_terms[2 * c + 1] = to_bits * term_of(search, known.dist[c] - cuts.left[c])
+    for first in range(0, search.node.n_present, CHUNK):
+        classes = search.node.classes[first : smaller(first + CHUNK, search.node.n_present)]
+        for k in range(len(classes)):
+            lefts[k] = cuts.left[classes[k]]
+            rights[k] = known.dist[classes[k]] - lefts[k]
+        _to_terms(search, lefts, rights, len(classes))
+        for k in range(len(classes)):
+            cuts.last_terms[2 * classes[k]] = lefts[k]
+            cuts.last_terms[2 * classes[k] + 1] = rights[k]
     for first in range(start, stop, CHUNK):
         chunk, n_places = entries[first:], CHUNK if first + CHUNK < stop else stop - first
         for i in range(n_places):
@@ -120,18 +136,13 @@ def _scan_weighted(
             cuts.left[c] = lefts[i] = left = cuts.left[c] + weight
             rights[i] = known.dist[c] - left
             sizes[i] = left_weight = left_weight + weight
+        _to_terms(search, lefts, rights, n_places)
+        _sum_terms(search, chunk[:n_places], lefts, rights)
         if scale > 0.0:
-            for i in range(0, n_places, N_LANES):
-                store_lanes(lefts, i, n_lg_n_of_lanes(load_lanes(lefts, i)))
-                store_lanes(rights, i, n_lg_n_of_lanes(load_lanes(rights, i)))
-            _sum_terms(search, chunk[:n_places], lefts, rights)
             for i in range(0, n_places, N_LANES):
                 terms = load_lanes(lefts, i) + load_lanes(rights, i)
                 store_lanes(lefts, i, entropy_gains(search, load_lanes(sizes, i), terms))
         else:
-            for i in range(n_places):
-                lefts[i], rights[i] = term_of(search, lefts[i]), term_of(search, rights[i])
-            _sum_terms(search, chunk[:n_places], lefts, rights)
             for i in range(n_places):
                 lefts[i] = gain_by_sums(search, sizes[i], lefts[i], rights[i])
         least = -cuts.bar

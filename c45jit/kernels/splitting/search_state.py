@@ -119,6 +119,7 @@ class CutScan(Struct):
     least_scored: float = 0.0
     most_scored: float = 0.0
     left: Floats  # the class weights on the left of the cut at hand
+    to_beat: float = 0.0  # what another attribute has reached, where only the winner matters
     best: float = 0.0
     bar: float = 0.0  # the least worth that ties with the best
     ties: Cuts
@@ -171,6 +172,7 @@ class Search(Struct):
     bins: Bins
     calls: Calls
     finds_subsets: bool = False
+    scores_losers: bool = False  # find the best cut even of an attribute that cannot win
     blocks: SubsetSearch = UNSET
     extra_work: int = 0  # in cells, beyond one for each case
     # Scratch for sorting and partitioning lists.
