@@ -118,7 +118,7 @@ def columns_by_position(
     free = [i for i in range(len(names)) if i not in apart and i not in (target, weight)]
     if target is None and len(free) == len(schema.attributes) + 1:
         target = next((i for i in free if names[i] == schema.target), free[-1])
-        if has_header and names[target] != schema.target and _ends_alike(schema):
+        if has_header and names[target] != schema.target and ends_alike(schema):
             raise DataError(
                 f"found {len(free)} columns for a model of {len(schema.attributes)} attributes "
                 "without names, and cannot tell which is the extra one. Name it, whether it holds "
@@ -134,7 +134,7 @@ def columns_by_position(
     return dict(enumerate(free)), target
 
 
-def _ends_alike(schema: Schema) -> bool:
+def ends_alike(schema: Schema) -> bool:
     """Whether the cells of the last attribute could pass for classes."""
     last = schema.attributes[-1]
     if last.kind == "nominal":

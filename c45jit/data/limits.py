@@ -1,5 +1,9 @@
 """The largest tables and models. Past these, a refusal beats an exhausted memory."""
 
+import mmap
+from contextlib import suppress
+from pathlib import Path
+
 from c45jit._util.memory import memory_limits
 from c45jit.errors import DataError
 from c45jit.kernels.common.dtypes import NODE
@@ -12,7 +16,8 @@ MAX_TREE_BYTES = 2**32
 # Enlarging, reordering and pruning copy a tree. Training then peaks at 3.1 times its size, and at
 # over 4 times in address space.
 _COPIES_IN_MEMORY, _COPIES_ADDRESSED = 3.5, 5
-_SMALL_TREE_BYTES = 2**24
+_SMALL_TREE_BYTES = _SMALL_TABLE_BYTES = 2**24
+_READING_BYTES = 2**29  # for the blocks of a file that are being split
 # Room for a pruned and an unpruned tree at the limit, and for the schema.
 MAX_MODEL_FILE_BYTES = 10 * 2**30
 # Kernels need rows² × classes, each rounded up to a power of two, to fit in this many bits.
@@ -55,6 +60,22 @@ def check_tree(n_nodes: int, n_classes: int) -> None:
             f"The tree has reached {n_nodes:,} nodes of {n_classes:,} classes, which is over the "
             f"limit of {limit / 2**30:.2g} GB{cause}. Raise min_cases, set max_depth, or merge "
             "rare classes."
+        )
+
+
+def check_memory(n_bytes: int, n_rows: int) -> None:
+    """Refuse to read on when the rows so far leave no room to join and to encode them."""
+    if n_bytes <= _SMALL_TABLE_BYTES:
+        return
+    memory, addresses = memory_limits()
+    taken = n_bytes
+    with suppress(OSError):
+        taken = int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
+    if 2 * n_bytes > memory or taken + n_bytes + _READING_BYTES > addresses:
+        raise DataError(
+            f"The table is too large for the {min(memory, addresses) / 2**30:.2g} GB of memory "
+            f"allowed: its first {n_rows:,} rows take {n_bytes / 2**30:.2g} GB. Train on a sample, "
+            "ignore some columns, or allow more memory."
         )
 
 

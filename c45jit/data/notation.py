@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import takewhile
+from itertools import product, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -103,11 +103,23 @@ def parse_date(text: str, order: str) -> float | None:
 
 
 def parse_formatted_date(text: str, date_format: str) -> float | None:
-    """A date in a format of `strptime`, as microseconds since 1970 in UTC, or None."""
+    """A date in a format of `strptime`, as microseconds since 1970 in UTC, or None.
+
+    As in Java, a month's or a day's name may be short, and ``%L`` is a count of milliseconds.
+    """
     if text == EPOCH_MARK:
         return 0
-    with suppress(ValueError, OverflowError, re.error):
-        return _microseconds(dt.datetime.strptime(text, date_format))
+    for month, day in product(("%B", "%b"), ("%A", "%a")):
+        form = date_format.replace("%B", month).replace("%A", day).replace("%L", "%f")
+        with suppress(ValueError, OverflowError, re.error):
+            moment = dt.datetime.strptime(text, form)
+            if "%L" in date_format:
+                # `strptime` has taken the digits for a fraction, so find how many there were.
+                fraction = f"{moment.microsecond:06}"
+                runs = [run for run in re.findall(r"\d+", text) if run.ljust(6, "0") == fraction]
+                if runs and len(runs[-1]) < 3:
+                    moment = moment.replace(microsecond=1000 * int(runs[-1]))
+            return _microseconds(moment)
     return None
 
 

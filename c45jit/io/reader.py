@@ -14,24 +14,37 @@ from c45jit.data import Dataset
 from c45jit.data.column_roles import GivenRoles, Orders, Selection
 from c45jit.errors import OptionError
 from c45jit.io.file_sets import Files, join_files, members_of, request_for
+from c45jit.io.forks import polars_works
 from c45jit.io.release8 import names_and_data, stems
 from c45jit.io.schema_reader import SchemaReader
 from c45jit.io.source import Request, Source, read_whole
-from c45jit.io.text.lines import peek
+from c45jit.io.text.lines import is_seekable, peek
 from c45jit.io.training_cases import training_cases
 from c45jit.schema import Schema
 
-FORMATS = ("csv", "c45", "arff", "xlsx", "parquet")
+FORMATS = ("csv", "c45", "arff", "xlsx", "parquet", "arrow", "jsonl")
+_BY_POLARS = ("parquet", "arrow", "jsonl")
 # Each reader is imported when it is needed, with the libraries that it brings.
 _OPENERS = {
     "csv": "text.delimited:open_delimited",
     "arff": "text.arff:open_arff",
     "xlsx": "workbook:open_workbook",
-    "parquet": "parquet:open_parquet",
+    "parquet": "typed_files:open_parquet",
+    "arrow": "typed_files:open_ipc",
+    "jsonl": "typed_files:open_json_lines",
 }
-_SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
+_SIGNATURES = {
+    b"PAR1\x15": "parquet",
+    b"ARROW1\0": "arrow",
+    b"\xff\xff\xff\xff": "arrow",
+    b'{"': "jsonl",
+    b"PK\x03\x04": "xlsx",
+    b"\xd0\xcf\x11\xe0": "xlsx",
+}
 _SUFFIXES = {
     ".arff": "arff",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
     ".parquet": "parquet",
     ".xlsx": "xlsx",
     **dict.fromkeys(stems.CASES_SUFFIXES, "c45"),
@@ -59,7 +72,7 @@ def read(
     needed: Sequence[int] | None = None,
     labelled: bool = True,
 ) -> Dataset:
-    """Read a table of cases from a CSV, TSV, xlsx, ARFF, Parquet or C4.5 file.
+    """Read a table of cases from a CSV, TSV, xlsx, ARFF, Parquet, Arrow, JSON Lines or C4.5 file.
 
     Parameters
     ----------
@@ -92,7 +105,7 @@ def read(
     encoding
         The text's encoding. UTF-8, UTF-16, Windows-1252 and GB18030 are recognised without it.
     separator
-        The character between cells. Comma, semicolon, tab and ``|`` are recognised without it.
+        The character between cells. Comma, semicolon, tab, ``|`` and spaces are recognised.
     decimal
         The decimal mark, ``"."`` or ``","``, for a file that does not show it.
     date_order
@@ -100,7 +113,8 @@ def read(
     sheet
         A workbook's sheet, by name or by position from 0. The default is the first with a table.
     format
-        ``"csv"``, ``"c45"``, ``"arff"``, ``"xlsx"`` or ``"parquet"``, if the name does not say.
+        ``"csv"``, ``"c45"``, ``"arff"``, ``"xlsx"``, ``"parquet"``, ``"arrow"`` or ``"jsonl"``, if
+        the name does not say.
     needed
         With `schema`, the indices of the only attributes to read.
     labelled
@@ -152,7 +166,8 @@ def read_batches(
 ) -> Iterator[Dataset]:
     """Read cases for prediction a few megabytes at a time, in one pass and in the file's order.
 
-    The parameters are those of `read`. A workbook, and Parquet from a pipe, are held whole.
+    The parameters are those of `read`. A workbook and an Arrow stream are held whole, as are
+    Parquet, Arrow and JSON Lines from a pipe.
     """
     request = Request(name_of(path), schema.unmerged, streaming=True, **options)
     with open_source(path, request, format) as source:
@@ -188,7 +203,12 @@ def _open_file(path: Any, request: Request, format: str | None) -> Iterator[Sour
         start = peek(stream, 512)
         names_path = stems.find_beside(stem, stems.NAMES_SUFFIXES) if is_path else None
         format = format or _find_format(start, suffix, names_path, request)
-        if not stream.seekable() and (format in ("xlsx", "parquet") or not request.streaming):
+        if format in _BY_POLARS and not polars_works():
+            raise request.error(
+                "polars reads this format, and would hang in a process that was forked after its "
+                'use. Start the workers with multiprocessing.get_context("spawn").'
+            )
+        if not is_seekable(stream) and (format in ("xlsx", *_BY_POLARS) or not request.streaming):
             stream = io.BytesIO(stream.read())
         if format == "c45":
             if names_path is None and request.schema is None:

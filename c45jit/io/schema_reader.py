@@ -10,18 +10,20 @@ import numpy as np
 from c45jit._util.words import quoted
 from c45jit.data import Dataset, limits
 from c45jit.data.cell_matching import match, match_labels
-from c45jit.data.column_matching import columns_by_name, columns_by_position
+from c45jit.data.column_matching import columns_by_name, columns_by_position, ends_alike
 from c45jit.data.column_roles import find_columns, find_weight
 from c45jit.data.column_types import describe_weights
 from c45jit.data.columns import (
     TIME_DTYPES,
     UNSEEN,
     Array,
+    Coded,
     Column,
     ColumnError,
     StrayCellsError,
     plain,
     recode,
+    renamed,
     to_coded,
     used_codes,
 )
@@ -30,6 +32,7 @@ from c45jit.errors import DataError
 from c45jit.io.cell_interpreter import (
     Interpreter,
     RejectedRowsError,
+    as_labels,
     first_with,
     without_numeric_unknowns,
 )
@@ -103,6 +106,13 @@ class SchemaReader:
             self.roles[self._target] = "nominal"
         if self._weight is not None:
             self.roles[self._weight] = "number"
+        self._interpreted = dict(self.roles)
+        # If the last attribute could pass for the classes, the extra column may be a row index.
+        self._check_index = (
+            self._check_target and schema.attributes[0].kind != "ignore" and ends_alike(schema)
+        )
+        if self._check_index:
+            self.roles.setdefault(0, "open")
         values = {at: attributes[index].values for index, at in self._positions.items()}
         if self._target is not None:
             values[self._target] = schema.classes
@@ -123,7 +133,14 @@ class SchemaReader:
             return cases
 
     def _convert(self, batch: Batch) -> Dataset:
-        columns = self._interpreter.interpret(batch, self.roles)
+        if self._check_index and _counts_rows(batch.columns[0]):
+            raise self._request.error(
+                "there is one column more than the model has attributes, and the first counts the "
+                "rows. Name the extra one, whether it holds an index or the classes, with --target "
+                f"{self._names[0]} or {self._names[-1]} (target= in Python)."
+            )
+        self._check_index = False
+        columns = self._interpreter.interpret(batch, self._interpreted)
         schema, labels, weights = self.schema, None, batch.weights
         matched: list[Array | None] = [None] * len(schema.attributes)
         position = 0
@@ -180,6 +197,15 @@ class SchemaReader:
             classes = (*schema.classes, *(column.values[code] for code in new))
             schema = replace(schema, classes=classes)
         return schema, recode(column.codes, indices).astype(np.int32)
+
+
+def _counts_rows(column: Column) -> bool:
+    if isinstance(column, Coded):
+        column = as_labels(renamed(column, [str(each).strip() for each in column.values]))
+    numbers = to_coded(column)
+    values: Any = numbers.values
+    is_distinct = len(values) == len(numbers.codes) >= 5 and set(map(type, values)) == {int}
+    return is_distinct and max(values) - min(values) == len(values) - 1
 
 
 def _mostly_unseen(codes: Array) -> bool:

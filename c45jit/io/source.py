@@ -264,10 +264,12 @@ def read_whole(source: Source, roles: Mapping[int, Role], request: Request) -> B
     """All the rows of a file as one batch."""
     plan = dict(roles)
     while True:
-        batches, n_rows = [], 0
+        batches, n_rows, n_bytes = [], 0, 0
         for batch in source.batches(plan, ()):
             batches.append(batch)
             n_rows += batch.n_rows
+            n_bytes += sum(column[0].nbytes for column in batch.columns.values())
+            limits.check_memory(n_bytes, n_rows)
             if request.schema is None:
                 limits.check_shape(n_rows, source.n_columns)
         if not batches:

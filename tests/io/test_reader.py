@@ -3,6 +3,8 @@
 import csv
 import gzip
 import io
+import multiprocessing
+import os
 import random
 import warnings
 import zipfile
@@ -370,3 +372,44 @@ def test_a_later_file_is_read_as_the_training_file(
 def test_cases_beside_a_description_are_csv(saved):
     saved("1. Title: Flowers\n\n2. Sources:\n   (a) Creator: a botanist\n", "t.names")
     assert len(read(saved("5.1,setosa\n7.0,other\n4.9,setosa\n", "t.data"))) == 3
+
+
+@pytest.mark.usefixtures("either_splitter")
+def test_a_row_index_is_not_taken_for_the_first_attribute(saved, cells):
+    schema = Dataset.from_frame({"a": [5, 9], "b": [0, 1], "y": [0, 1]}).schema
+    path = saved("".join(f"{1000 + i},{i * i},{i % 2}\n" for i in range(6)))
+    with pytest.raises(DataError, match="--target x0 or x2"):
+        read(path, schema=schema)
+    assert cells(read(path, "x0", schema=schema, labelled=False))["a"] == [0, 1, 4, 9, 16, 25]
+
+
+def test_a_pipe_that_claims_to_be_seekable():
+    class AsOnWindows(io.BufferedReader):
+        def seekable(self):
+            return True
+
+    reading, writing = os.pipe()
+    os.write(writing, TRAINING.encode())
+    os.close(writing)
+    with AsOnWindows(io.FileIO(reading)) as pipe:
+        assert len(read(pipe)) == 2
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.usefixtures("short_blocks")
+def test_reading_in_a_forked_worker(saved, tmp_path):
+    text = saved("x,y\n" + "1,a\n2,b\n" * 5000)
+    parquet = write_parquet({"x": [1], "y": ["a"]}, tmp_path, None)
+    assert len(read(text)) == 10_000
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert len(pool.apply_async(read, [text]).get(30)) == 10_000
+        with pytest.raises(DataError, match="spawn"):
+            pool.apply_async(read, [parquet]).get(30)
+
+
+@pytest.mark.usefixtures("short_blocks")
+def test_a_table_too_large_for_memory_is_refused_early(saved, monkeypatch):
+    monkeypatch.setattr("c45jit.data.limits._SMALL_TABLE_BYTES", 0)
+    monkeypatch.setattr("c45jit.data.limits.memory_limits", lambda: (20_000, float("inf")))
+    with pytest.raises(DataError, match="memory allowed"):
+        read(saved("x,y\n" + "1,a\n" * 50_000 + "never reached\n"))

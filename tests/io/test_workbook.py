@@ -78,3 +78,32 @@ def test_formulas_without_results_are_refused(tmp_path):
     with pytest.raises(DataError, match="cell B2: this formula has no stored result"):
         read(tmp_path / "t.xlsx")
     assert len(read(tmp_path / "t.xlsx", ignore="twice")) == 2
+
+
+def edited(path, edit):
+    book = openpyxl.load_workbook(path)
+    edit(book["s"])
+    book.save(path)
+    return path
+
+
+def test_stored_numbers_are_not_parsed_again(workbook, cells):
+    rows = [[1.125, 1.125, "1,5", "a"], [None, "#N/A", "1.500", "b"]]
+    found = cells(read(workbook(s=[["x", "w", "z", "y"], *rows])))
+    assert (found["x"], found["w"], found["z"]) == ([1.125, None], [1.125, None], [1.5, 1500])
+
+
+def test_merged_cells_hold_their_value_in_every_row(workbook, cells):
+    path = workbook(s=[["k", "x", "y"], ["u", 1, "a"], [None, 2, "a"], [None, 3, "b"]])
+    assert cells(read(edited(path, lambda s: s.merge_cells("A2:A3"))))["k"] == ["u", "u", None]
+
+
+def test_a_formula_on_another_sheet_does_no_harm(workbook):
+    path = workbook(s=[["x", "y"], [1, "a"], [None, "b"]], notes=[[], [], ["=1+1"]])
+    assert len(read(path, sheet="s")) == 2
+
+
+def test_a_far_cell_is_named(workbook):
+    path = edited(workbook(s=[["x", "y"], [1, "a"]]), lambda s: s.cell(6000, 16384, " "))
+    with pytest.raises(DataError, match="cell XFD6000"):
+        read(path)

@@ -19,11 +19,11 @@ from c45jit.io.text.records import Dialect, protect, restore
 _QUOTED_OR_COMMENT = re.compile(rb"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|%[^\n]*""")
 _ESCAPES = {b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 _ISO_FORMAT = "yyyy-MM-dd'T'HH:mm:ss"
-# Java's date letters, the longer runs first, as `strptime` has them.
+# Java's date letters, the longer runs first, as `parse_formatted_date` has them.
 _DATE_FIELDS = {
-    "yyy+|y(?!y)": "%Y", "yy": "%y", "MMMM+": "%B", "MMM": "%b", "MM?": "%m", "d+": "%d",
-    "D+": "%j", "EEEE+": "%A", "E+": "%a", "H+": "%H", "h+": "%I", "m+": "%M", "s+": "%S",
-    "S+": "%f", "a+": "%p", "[XZ]+": "%z", "z+": "%Z", "%": "%%",
+    "yyy+|y(?!y)": "%Y", "yy": "%y", "MMM+": "%B", "MM?": "%m", "d+": "%d",
+    "D+": "%j", "E+": "%A", "H+": "%H", "h+": "%I", "m+": "%M", "s+": "%S",
+    "S+": "%L", "a+": "%p", "[XZ]+": "%z", "z+": "%Z", "%": "%%",
 }  # fmt: skip
 
 

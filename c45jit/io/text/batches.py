@@ -11,6 +11,7 @@ from itertools import chain, islice
 from c45jit.data.columns import Column
 from c45jit.data.notation import Conventions
 from c45jit.errors import DataError
+from c45jit.io.forks import polars_works
 from c45jit.io.read_ahead import map_ahead
 from c45jit.io.source import Batch, ColumnRoles, Kept, text_column
 from c45jit.io.text.lines import count_byte
@@ -34,7 +35,7 @@ def split_blocks(
     numbered = _numbered(blocks, first_line, dialect)
     ahead = list(islice(numbered, 2))
     numbered = chain(iter(ahead), numbered)
-    if sum(len(block.text) for block in ahead) < SMALL_BYTES or not ahead:
+    if sum(len(block.text) for block in ahead) < SMALL_BYTES or not (ahead and polars_works()):
         small = partial(_split_small, dialect, plan, kept)
         batches: Iterable[Batch] = map(partial(_split, small, dialect), numbered)
     else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO
 
-from c45jit.data.notation import Conventions
+from c45jit.data.notation import Conventions, fold
 from c45jit.io.source import Batch, ColumnRoles, Kept, Request, Source
 from c45jit.io.text.batches import split_blocks
 from c45jit.io.text.header import find_header
@@ -54,12 +54,23 @@ def open_delimited(stream: IO[bytes], request: Request) -> Source:
     )
 
 
+def _is_spaced(head: bytes, request: Request) -> bool:
+    """Whether spaces give every row the same number of cells, and are not in one column's name."""
+    rows = [row for _, row in sample(Dialect(request, " ", quotes=True).rows(head))]
+    if len(set(map(len, rows))) != 1 or len(rows[0]) < 2:
+        return False
+    return not request.schema or fold(" ".join(rows[0])) not in map(fold, request.schema.names)
+
+
 def _find_separator(head: bytes, request: Request) -> str:
     """The separator that gives the most rows the same number of cells."""
     present = [separator for separator in SEPARATORS if separator.encode() in head]
     trained = request.style.separator
-    if trained and not re.match(rf"\s*.*[{SEPARATORS}]".encode(), head):
-        return trained  # one column, whose cells may hold another separator
+    if not re.match(rf"\s*.*[{SEPARATORS}]".encode(), head):
+        if trained:
+            return trained  # if that is not there, the cells of one column may hold another
+        if _is_spaced(head, request):
+            return " "
     if len(present) < 2:
         return present[0] if present else ","
     agreeing = {}

@@ -1,8 +1,11 @@
 """A text file, perhaps compressed, as blocks of whole lines in UTF-8. Each ends in LF or CRLF."""
 
 import codecs
+import os
 import re
+import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import IO
 
@@ -32,7 +35,7 @@ class Text:
 
     def __init__(self, stream: IO[bytes], request: Request, *, quotes: bool = False) -> None:
         self._stream, self._request, self._quotes = stream, request, quotes
-        self._start = stream.tell() if stream.seekable() else 0
+        self._start = stream.tell() if is_seekable(stream) else 0
         blocks = self._read_blocks()
         self.head = next(blocks, b"")
         self._rest: Iterator[bytes] | None = blocks
@@ -137,9 +140,17 @@ class Text:
         return codecs.lookup(found["encoding"] or "utf-8").name.removesuffix("-sig")
 
 
+def is_seekable(stream: IO[bytes]) -> bool:
+    """Whether a stream can be read again. On Windows, a pipe says that it can."""
+    with suppress(OSError, AttributeError):
+        if not stat.S_ISREG(os.fstat(stream.fileno()).st_mode):
+            return False
+    return stream.seekable()
+
+
 def peek(stream: IO[bytes], size: int) -> bytes:
     """The next bytes of a stream, which stay unread."""
-    if not stream.seekable():
+    if not is_seekable(stream):
         return bytes(stream.peek(size)[:size]) if hasattr(stream, "peek") else b""
     start = stream.read(size)
     stream.seek(-len(start), 1)

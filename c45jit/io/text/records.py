@@ -59,6 +59,8 @@ class Dialect:
         has_quotes = b'"' in block  # one byte is found many times faster than two
         if self.quotes and has_quotes and b'" ' in block:
             block = re.sub(rb'(?<!")" +(?=[%b\r\n]|$)' % self._escaped_separator, b'"', block)
+        if self.separator == " ":
+            block = re.sub(rb" +(?=\r?\n)", b"", block)
         # Other spaces stay, as they do in polars, so that a kept cell is the same from both.
         spaced_quote = rb'(?m)(?:^|%b) +"' % self._escaped_separator
         skips_spaces = self.separator == " " or (

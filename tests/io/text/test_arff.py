@@ -78,3 +78,17 @@ def test_dates(declared, cell, unit, number, saved, cells):
 def test_faults(text, message, saved):
     with pytest.raises(DataError, match=message):
         read(saved(text, "t.arff"))
+
+
+@pytest.mark.parametrize(
+    ("form", "text", "expected"),
+    [
+        ("yyyy HH:mm:ss.S", "1970 00:00:01.5", 1_005_000),
+        ("yyyy HH:mm:ss.S", "1970 00:00:01.500", 1_500_000),
+        ("EEE d MMM yyyy", "Friday 2 January 1970", 1),
+        ("d MMMM yyyy", "1 Feb 1970", 31),
+    ],
+)
+def test_date_patterns_are_those_of_java(form, text, expected, saved):
+    header = f'@relation r\n@attribute t date "{form}"\n@attribute y {{a}}\n@data\n'
+    assert read(saved(f'{header}"{text}",a\n', "t.arff")).columns[0].tolist() == [expected]

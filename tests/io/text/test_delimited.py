@@ -144,7 +144,7 @@ def test_a_named_encoding(saved, cells):
         (f"x,y\n{10**30},a\n{10**30 + 1},b\n", '"x" has integers so large'),
         ("x,y\n" + "".join(f"{i},{i}.5\n" for i in range(30)), "looks continuous"),
         ("x,x,y\n1,2,a\n", '2 columns are named "x"'),
-        ("x y\n1 a\n", "only one column"),
+        ("x\n1\n", "only one column"),
         ("x,y\n", "no cases"),
         ("", "empty"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
@@ -180,6 +180,7 @@ def test_a_fault_or_an_ambiguity_is_named(text, message, saved):
         ('x,y\n"a,""b""\r\nc",a\n5" disk,a\n', {}, ['a,"b"\nc', '5" disk']),
         ("x,y\nx^2,a\n", {}, ["x^2"]),
         ("x y\n1 a\n", {"separator": " "}, [1]),
+        ('  x   y\n1,5   "a b" \n 10   c\n', {}, [1.5, 10]),
         ("x;z,w;y\n1;2,5;a\n3;4,5;b\n", {}, [1, 3]),
     ],
 )
