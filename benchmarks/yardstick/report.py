@@ -4,7 +4,12 @@ import argparse
 import json
 from pathlib import Path
 
-CHARTED = {"fit": "Fit", "predict": "Prediction", "frames": "Prediction from frames"}
+CHARTED = {
+    "fit": "Fit, against exact peers",
+    "fit_binned": "Fit, against binned peers",
+    "predict": "Prediction",
+    "frames": "Prediction from frames",
+}
 
 
 def amount(value, unit):
@@ -52,9 +57,9 @@ def markdown(results):
     lines.append(f"Versions: {versions}.")
     for name, section in results["sections"].items():
         names = measured(section["rows"])
-        table = [["case", "ratio", "target", *names], ["---"] + ["--:"] * (len(names) + 2)]
+        table = [["case", "ratio", *names], ["---"] + ["--:"] * (len(names) + 1)]
         for row in section["rows"]:
-            table.append([row["case"], ratio(row), target(row), *(cell(row, n) for n in names)])
+            table.append([row["case"], ratio(row), *(cell(row, n) for n in names)])
         lines += ["", f"### {name.replace('_', ' ').capitalize()}", "", section["title"], ""]
         lines += ["| " + " | ".join(cells) + " |" for cells in table]
     return "\n".join(lines)
@@ -72,13 +77,11 @@ def draw(results, path):
     if not panels:
         raise SystemExit(f"Nothing to chart: run one of {', '.join(CHARTED)} with a peer.")
     heights = [len(rows) + 2 for rows in panels.values()]
-    figure = Figure(figsize=(9, 0.24 * sum(heights) + 0.8), layout="constrained")
+    figure = Figure(figsize=(9, 0.18 * sum(heights) + 0.8), layout="constrained")
     grid = figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=heights)
     for axes, (title, rows) in zip(grid[:, 0], panels.items(), strict=True):
         places = range(len(rows))
-        colours = ["#d98324" if falls_short(row) else "#2a6f97" for row in rows]
-        axes.barh(places, [row["ratio"] - 1 for row in rows], left=1, color=colours)
-        axes.scatter([row["at_least"] for row in rows], places, marker="|", color="black", zorder=3)
+        axes.barh(places, [row["ratio"] - 1 for row in rows], left=1, color="#2a6f97")
         axes.set_yticks(places, [f"{row['case']}: {ratio(row)}" for row in rows], fontsize=8)
         axes.set(xscale="log", ylim=(len(rows) - 0.4, -0.6))
         axes.set_title(title, loc="left")
@@ -86,7 +89,7 @@ def draw(results, path):
         axes.xaxis.set_major_formatter("{x:g}×")
         axes.minorticks_off()
         axes.spines[["top", "right"]].set_visible(False)
-    axes.set_xlabel("Times as fast as the fastest peer (mark: target; orange: missed)")
+    axes.set_xlabel("Times as fast as the fastest peer")
     figure.savefig(path, dpi=130)
 
 

@@ -26,5 +26,7 @@ def test_scores_agree_with_scikit_learn(n_classes, levels):
         metrics.log_loss(y, proba, sample_weight=weight),
     ]
     for _ in range(2):  # the second time, on used scratch
-        judge.measure(SimpleNamespace(predict_proba=lambda data: proba), found := np.empty(4))
+        judge.measure(
+            SimpleNamespace(predict_proba=lambda data, drift: proba), found := np.empty(4)
+        )
         assert found == pytest.approx(expected)
