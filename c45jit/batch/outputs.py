@@ -1,16 +1,14 @@
 """What an output's name says about its format, and opening it so that a failure leaves nothing."""
 
-import bz2
-import gzip
-import lzma
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, Any, Literal
+
+from xopen import xopen
 
 from c45jit.batch.writers import CsvWriter
 from c45jit.errors import OptionError
@@ -25,12 +23,7 @@ _FORMATS: dict[str, OutputFormat] = {
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
     **dict.fromkeys((".arrow", ".feather", ".ipc"), "ipc"),
 }
-_COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
-    # Without a name of its own, gzip would record that of the draft.
-    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file),
-    ".bz2": partial(bz2.open, mode="wb"),
-    ".xz": partial(lzma.open, mode="wb"),
-}
+_COMPRESSIONS = (".gz", ".zst", ".bz2", ".xz")
 
 
 class Destination:
@@ -40,16 +33,16 @@ class Destination:
         self._file: Any = file
         self._path = os.path.expanduser(file) if isinstance(file, str | os.PathLike) else ""
         stem, suffix = os.path.splitext(self._path.lower())
-        self._compressor = _COMPRESSORS.get(suffix)
-        if self._compressor:
+        self._compression = suffix[1:] if suffix in _COMPRESSIONS else None
+        if self._compression:
             suffix = os.path.splitext(stem)[1]
         # The end of a name such as scores.2024-01-31 is no suffix.
         found = _FORMATS.get(suffix if re.search("[a-z]", suffix) else "")
         self.is_columnar = found in ("parquet", "ipc")
-        if found is None or (self._compressor and self.is_columnar):
+        if found is None or (self._compression and self.is_columnar):
             raise OptionError(
                 f"{self._path} names a format that c45jit does not write. Use .parquet or .arrow; "
-                f"or .csv, .tsv or .jsonl, which may end in {', '.join(_COMPRESSORS)}."
+                f"or .csv, .tsv or .jsonl, which may end in {', '.join(_COMPRESSIONS)}."
             )
         self.format: OutputFormat = found
         self._is_terminal = False
@@ -65,8 +58,8 @@ class Destination:
             )
             if holds_back and is_stream:
                 file = stack.enter_context(_spooled(file))
-            if self._compressor:
-                file = stack.enter_context(self._compressor(file))
+            if self._compression:
+                file = stack.enter_context(xopen(file, "wb", format=self._compression, threads=0))
             yield file
 
     def csv_writer(self, file: IO[bytes], raw: bool) -> CsvWriter:

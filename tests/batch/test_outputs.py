@@ -11,6 +11,13 @@ import pytest
 
 from c45jit import DataError, OptionError, predict_file
 
+DECOMPRESS = {
+    ".gz": gzip.decompress,
+    ".bz2": bz2.decompress,
+    ".xz": lzma.decompress,
+    ".zst": lambda content: pa.input_stream(pa.py_buffer(content), compression="zstd").read(),
+}
+
 
 @pytest.fixture(autouse=True)
 def in_a_folder(table, tmp_path, monkeypatch):
@@ -40,11 +47,11 @@ def test_the_format_is_what_the_name_says(model, expected, name, read):
 
 
 @pytest.mark.parametrize("name", ["o.csv", "o.tsv", "o.jsonl"])
-@pytest.mark.parametrize(("suffix", "library"), [(".gz", gzip), (".bz2", bz2), (".xz", lzma)])
-def test_text_can_be_compressed(model, name, suffix, library):
+@pytest.mark.parametrize("suffix", DECOMPRESS)
+def test_text_can_be_compressed(model, name, suffix):
     for output in (name, name + suffix):
         predict_file(model, "t.parquet", output, keep="id")
-    assert library.decompress(Path(name + suffix).read_bytes()) == Path(name).read_bytes()
+    assert DECOMPRESS[suffix](Path(name + suffix).read_bytes()) == Path(name).read_bytes()
 
 
 @pytest.mark.parametrize("name", ["o.json", "o.orc", "o.csv.zip", "o.parquet.gz", "o.xml.gz"])
