@@ -27,7 +27,7 @@ Drift = Literal["stop", "warn", "ignore"]
 ROWS_TO_STOP = 20
 _ROWS_TO_WARN = 10
 _SELDOM = 0.2
-_LEAST_RISE = 0.15
+_LEAST_RISE, _RISE_AT_A_GLANCE = 0.15, 0.25
 _N_EXAMPLES = 3
 _LEAST_MENTIONED = 0.05
 _REMEDY = 'Mend the data or train again. To score it anyway, add --drift warn (drift="warn").'
@@ -101,7 +101,8 @@ class Norms:
     def _looks_odd(self, rows: Rows) -> bool:
         """A glance at a few rows, which spares nearly every ordinary call the tally."""
         cells = rows.cells(slice(None, None, rows.count // _GLANCED | 1))
-        is_usual, rise = (cells >= self.low) & (cells <= self.high), _least_rise(rows.count)
+        is_usual = (cells >= self.low) & (cells <= self.high)
+        rise = max(_least_rise(rows.count), _RISE_AT_A_GLANCE)
         n_odd = is_usual.size - int(np.count_nonzero(is_usual))
         return n_odd > rise * len(cells) and bool(
             (is_usual.mean(0) < 1 - self.expected - rise).any()
