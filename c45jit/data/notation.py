@@ -152,6 +152,8 @@ def gives_dates(convention: str) -> bool:
 
 def is_quantity(text: str) -> bool:
     """Whether text is a number, a date or a time under any convention."""
+    if text.isascii() and text.isdecimal():
+        return True
     return has_digit(text) and any(
         parser_of(c)(text) is not None for c in (*DECIMAL_MARKS, *DATE_ORDERS, "clock")
     )

@@ -3,11 +3,12 @@
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import IO, Any
 
 import polars as pl
+from xopen import xopen
 
 from c45jit.data import limits
 from c45jit.data.columns import Column, ColumnError, to_coded
@@ -47,8 +48,26 @@ def open_ipc(stream: IO[bytes], request: Request) -> Source:
 def open_json_lines(stream: IO[bytes], request: Request) -> Source:
     """Open a file with a JSON object on each line."""
     with _reporting(request, "JSON Lines"):
-        table = pl.scan_ndjson(stream, infer_schema_length=None)
-        return _open(table, request, "JSON Lines", {})
+        start = stream.tell()
+        try:
+            table = pl.scan_ndjson(stream, infer_schema_length=None)
+            return _open(table, request, "JSON Lines", {})
+        except pl.exceptions.PolarsError:
+            _rewind(stream, start)
+            _refuse_bad_line(stream, request)
+            raise
+
+
+def _refuse_bad_line(stream: IO[bytes], request: Request) -> None:
+    """polars does not say which line is at fault."""
+    for number, line in enumerate(xopen(stream, "rb", threads=0), 1):
+        with suppress(ValueError):  # which `int` raises for NaN and Infinity
+            if not line.strip() or isinstance(json.loads(line, parse_constant=int), dict):
+                continue
+        raise request.error(
+            "this is not one JSON object. Put each case on a line, and write null for NaN.",
+            f"line {number}",
+        )
 
 
 def _open(table: pl.LazyFrame, request: Request, kind: str, note: dict[str, Any]) -> Source:
@@ -106,10 +125,14 @@ def _pandas_note(stream: IO[bytes]) -> dict[str, Any]:
     """What pandas has stored about a frame's index and types."""
     start = stream.tell()
     note = pl.read_parquet_metadata(stream).get("pandas", "{}")
+    _rewind(stream, start)
+    return dict(json.loads(note))
+
+
+def _rewind(stream: IO[bytes], start: int) -> None:
     # polars moves the file's position behind the stream's buffer, which only a far seek drops.
     stream.seek(0, os.SEEK_END)
     stream.seek(start)
-    return dict(json.loads(note))
 
 
 def _cells(whole: Callable[[], pl.DataFrame], row: int) -> list[str]:

@@ -78,3 +78,9 @@ def test_decimals_are_the_nearest_doubles():
     for column in (numbers, pl.Series(numbers)):
         data = Dataset.from_arrays({"x": column}, [0, 1] * 500)
         assert data.columns[0].tolist() == [n / 100 for n in range(1000)]
+
+
+@pytest.mark.parametrize("line", ['{"x": NaN, "y": "b"}', '{"x": 2, "y": "b",}', "[2]"])
+def test_a_bad_line_of_json_is_named(line, saved):
+    with pytest.raises(DataError, match="line 2: this is not one JSON object"):
+        read(saved(f'{{"x": 1, "y": "a"}}\n{line}\n', "t.jsonl"))

@@ -55,11 +55,13 @@ def open_delimited(stream: IO[bytes], request: Request) -> Source:
 
 
 def _is_spaced(head: bytes, request: Request) -> bool:
-    """Whether spaces give every row the same number of cells, and are not in one column's name."""
+    """Whether spaces give most rows the same number of cells, and are not in one column's name."""
     rows = [row for _, row in sample(Dialect(request, " ", quotes=True).rows(head))]
-    if len(set(map(len, rows))) != 1 or len(rows[0]) < 2:
+    first = rows[0] if rows else []
+    if len(first) < 2 or 2 * sum(len(row) == len(first) for row in rows) <= len(rows):
         return False
-    return not request.schema or fold(" ".join(rows[0])) not in map(fold, request.schema.names)
+    names = request.schema.names if request.schema else ()
+    return fold(" ".join(first)) not in map(fold, names)
 
 
 def _find_separator(head: bytes, request: Request) -> str:

@@ -101,7 +101,8 @@ def _is_header(top: Row, body: Sequence[Row], request: Request) -> bool | None:
     votes: Counter[str] = Counter()
     is_repeated, body = top in body, [row for row in body if row != top]
     for position, cell in enumerate(cells):
-        below = [tidy_cell(row[position]) for row in body if position < len(row)]
+        raw = [row[position] for row in body if position < len(row)]
+        below = list(map({each: tidy_cell(each) for each in set(raw)}.get, raw))
         votes[_vote(cell or top[position].strip(), below, known, request.unknown)] += 1
     against, support = votes["number"] + votes["repeat"], votes["word"] + votes["novel"]
     if is_repeated and not against and not support:

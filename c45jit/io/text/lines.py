@@ -22,7 +22,7 @@ LINE_END = re.compile(rb"\r\n?|\n")
 # Scanning this many bytes at a time keeps NumPy's temporary arrays in the cache.
 _STEP = 2**18
 _SAMPLE_BYTES = 2**20
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 _REMEDY = "Name its encoding with --encoding (encoding= in Python), or save it as UTF-8."
 
 
@@ -137,7 +137,8 @@ class Text:
         found = chardet.detect(
             first, max_bytes=len(first) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
         )
-        return codecs.lookup(found["encoding"] or "utf-8").name.removesuffix("-sig")
+        name = codecs.lookup(found["encoding"] or "utf-8").name
+        return "utf-8" if name in ("ascii", "utf-8-sig") else name
 
 
 def is_seekable(stream: IO[bytes]) -> bool:

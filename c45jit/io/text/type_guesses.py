@@ -98,9 +98,9 @@ def guess_types(
 
 
 def _guess_numbers(values: list[str], conventions: Conventions) -> Guess | None:
-    marks = [reading.convention for reading in conventions.readings(values, conventions.marks)]
-    if marks and all(value.lstrip("+-").isdecimal() for value in values):
+    if all(value.isascii() and value.lstrip("+-").isdecimal() for value in values):
         return Guess(pl.Int32() if max(map(len, values)) < 8 else pl.Int64())
+    marks = [reading.convention for reading in conventions.readings(values, conventions.marks)]
     if marks == [","] and is_plain(values, ","):
         return Guess(pl.String(), mark=",")
     if "." in marks and is_plain(values, "."):

@@ -146,6 +146,7 @@ def test_a_named_encoding(saved, cells):
         ("x,x,y\n1,2,a\n", '2 columns are named "x"'),
         ("x\n1\n", "only one column"),
         ("x,y\n", "no cases"),
+        ("x y\n1 a\n2 b c\n3 a\n", "line 3: this row has 3 cells"),
         ("", "empty"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
