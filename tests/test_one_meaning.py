@@ -13,7 +13,7 @@ import pyarrow as pa
 import pytest
 
 import c45jit
-from helpers.export_runners import RUNNERS, is_at_hand
+from helpers.export_runners import RUNNERS, SQL, is_at_hand
 
 MARKERS = ("-999", "n.a.")
 # A model's two values, and for each cell the index of the value that it means, or None if unknown.
@@ -129,3 +129,12 @@ def test_a_time_without_a_zone_is_in_that_of_training(zone, tmp_path):
             from_text.predict(local)
     else:
         assert from_text.predict(local).tolist() == labels
+
+
+@pytest.mark.parametrize("target", ["python", *SQL])
+def test_an_export_stops_on_a_time_without_the_zone_of_training(target):
+    times = list(pd.date_range("2024-03-01", periods=2, freq="h", tz="Asia/Tokyo").to_pydatetime())
+    model = trained(*times)
+    assert RUNNERS[target](model, {"x": times})[0] == ["a", "b"]
+    with pytest.raises(Exception, match=r"its zone|kind of value"):
+        RUNNERS[target](model, {"x": [each.replace(tzinfo=None) for each in times]})

@@ -57,7 +57,7 @@ def _feature(feature: Feature, markers: Markers) -> object:
 
 def _column(column: Attribute, markers: Markers) -> object:
     if column.kind == "continuous":
-        return column.name, column.unit
+        return column.name, column.unit if column.zone in (None, "UTC") else "zoned"
     spellings = Spellings(column, markers)
     codes = spellings.exact | spellings.numbers
     return column.name, (codes, spellings.stripped, spellings.loose, holds_doubles(column))

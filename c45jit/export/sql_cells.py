@@ -134,13 +134,16 @@ class CellReader:
 
     def _moment(self, column: Attribute) -> str:
         text = f"trim({self.sql.iso_text(cell_of(column))})"
-        is_date = f"{text} LIKE '____-__-__%'"
+        is_date, wanted = f"{text} LIKE '____-__-__%'", "a date like 2024-12-31"
+        if column.zone not in (None, "UTC"):
+            is_date += f" AND ltrim(substr({text}, 12), '0123456789:. ') <> ''"
+            wanted = "a time with its zone"
         if self.markers.texts:
             markers = self._list(self.markers.texts)
             is_date += f" AND {self.sql.trim}({text}, c45_text.blanks) NOT IN {markers}"
         return (
             f"CASE WHEN {is_date}{_LINE}THEN {self.sql.moment(text, column.unit)}"
-            f"{_LINE}ELSE {self._unknown_or_stop(column, 'a date like 2024-12-31')} END"
+            f"{_LINE}ELSE {self._unknown_or_stop(column, wanted)} END"
         )
 
     def _trimmed(self, column: Attribute) -> str:

@@ -14,6 +14,7 @@ from typing import Any
 
 _EPOCH = dt.datetime(1970, 1, 1)
 _STEPS = {"date": dt.timedelta(days=1), "datetime": dt.timedelta(microseconds=1)}
+_STEPS["zoned"] = _STEPS["datetime"]  # trained in a zone other than UTC, so a time must have one
 
 
 def predict(row: Mapping[str, Any]) -> Any:
@@ -104,6 +105,8 @@ def _number(cell: Any, unit: str) -> float | None:
         return None
     if unit in _STEPS:
         moment = cell if isinstance(cell, dt.date) else dt.datetime.fromisoformat(str(cell).strip())
+        if unit == "zoned" and getattr(moment, "tzinfo", None) is None:
+            raise ValueError
         return float((_in_utc(moment) - _EPOCH) // _STEPS[unit])
     if unit == "time" and isinstance(cell, str) and ":" in cell:
         cell = dt.time.fromisoformat(":".join(part.zfill(2) for part in cell.strip().split(":")))

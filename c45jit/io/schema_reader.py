@@ -109,7 +109,10 @@ class SchemaReader:
         self._interpreted = dict(self.roles)
         # If the last attribute could pass for the classes, the extra column may be a row index.
         self._check_index = (
-            self._check_target and schema.attributes[0].kind != "ignore" and ends_alike(schema)
+            self._check_target
+            and source.names is None
+            and schema.attributes[0].kind != "ignore"
+            and ends_alike(schema)
         )
         if self._check_index:
             self.roles.setdefault(0, "open")

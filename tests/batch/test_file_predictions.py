@@ -10,7 +10,7 @@ import pytest
 import c45jit
 from c45jit import DataError, OptionError, predict_file
 from c45jit.batch import file_predictions
-from c45jit.io import parquet
+from c45jit.io import typed_files
 from c45jit.io.text import batches, lines
 
 ALL = {"proba": True, "intervals": True, "leaf": True}
@@ -22,7 +22,7 @@ def in_a_folder(request, tmp_path, monkeypatch):
     if request.param == "in batches":
         monkeypatch.setattr(batches, "SMALL_BYTES", 0)
         monkeypatch.setattr(lines, "BLOCK_BYTES", 2**14)
-        monkeypatch.setattr(parquet, "_CELLS_AT_ONCE", 2**13)
+        monkeypatch.setattr(typed_files, "_CELLS_AT_ONCE", 2**13)
         monkeypatch.setattr(file_predictions, "_CELLS_AT_ONCE", 5000)
 
 

@@ -60,7 +60,7 @@ def test_an_index_or_an_id_is_never_the_first_attribute(tmp_path):
         from_file(model, path)
     assert from_file(model, path, target="id") == expected
     frame.to_csv(path, header=False)
-    with pytest.raises(DataError, match="should hold the classes"):
+    with pytest.raises(DataError, match="the first counts the rows"):
         from_file(model, path)
 
 

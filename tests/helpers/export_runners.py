@@ -185,7 +185,11 @@ def run_json(model, table):
         codes = {value: code for code, value in enumerate(feature["values"])}
         if cell in codes or not isinstance(cell, str):
             return codes.get(cell)
-        for key in () if is_marked(cell.strip()) else (str.strip, loosely):
+        for key in (
+            ()
+            if is_marked(cell.strip())
+            else (str.strip, lambda text: text.strip().removesuffix(".0"), loosely)
+        ):
             fitting = {code for value, code in codes.items() if key(str(value)) == key(cell)}
             if len(fitting) == 1:
                 return fitting.pop()
