@@ -69,7 +69,7 @@ class Reading:
     sheet
         The sheet of a workbook.
     format
-        csv, c45, arff, xlsx or parquet, if the file's name does not say.
+        csv, c45, arff, xlsx, parquet, arrow or jsonl, if the file's name does not say.
     """
 
     unknown: Annotated[list[str] | None, Parameter(metavar="TEXT", allow_leading_hyphen=True)] = (
