@@ -138,6 +138,12 @@ class Text:
             first, max_bytes=len(first) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
         )
         name = codecs.lookup(found["encoding"] or "utf-8").name
+        if name == "cp1252" and "\ufffd" not in first.decode("gb2312", "replace")[:-1]:
+            # chardet needs four or more different characters to recognise Chinese.
+            raise self._request.error(
+                "the text could be Chinese or Western European. Add --encoding gb18030 or "
+                "--encoding cp1252 (encoding= in Python), or save the file as UTF-8."
+            )
         return "utf-8" if name in ("ascii", "utf-8-sig") else name
 
 

@@ -324,3 +324,19 @@ def test_dates_may_be_packed_or_have_a_weekday(saved, cells, spelling):
     days = [dt.date(2024, 1, 1), dt.date(2024, 3, 2)]
     path = saved("x;y\n" + "".join(f"{day:{spelling}};a\n" for day in days))
     assert cells(read(path))["x"] == [19723, 19784]
+
+
+@pytest.mark.parametrize("n_plain", [200, 3000])
+@pytest.mark.parametrize("words", ["男", "是 否", "高 中 低"])
+def test_few_chinese_characters_are_never_read_as_western(words, n_plain, saved, cells):
+    rows = "".join(f"{word},a\nOslo,b\n" for word in words.split())
+    path = saved(("x,y\n" + "Oslo,a\n" * n_plain + rows).encode("gbk"))
+    with pytest.raises(DataError, match="--encoding gb18030"):
+        read(path)
+    assert set(cells(read(path, encoding="gb18030"))["x"]) == {"Oslo", *words.split()}
+
+
+@pytest.mark.parametrize("word", ["Köln", "it’s", "café", "£5 off"])
+def test_one_western_word_is_enough(word, saved, cells):
+    path = saved(f"x,y\nOslo,a\n{word},a\nOslo,b\n".encode("cp1252"))
+    assert cells(read(path))["x"][1] == word
