@@ -21,9 +21,10 @@ from c45jit.data.column_roles import Selection, find_columns
 from c45jit.data.columns import Array
 from c45jit.data.notation import tidy_cell
 from c45jit.drift import ROWS_TO_STOP, Change, Drift, DriftTally, act_on
-from c45jit.errors import DataError, OptionError
+from c45jit.errors import C45Error, DataError, OptionError
 from c45jit.io.atomic_files import File, StrPath
 from c45jit.io.file_sets import Files
+from c45jit.io.forks import SPAWN, polars_works
 from c45jit.io.output_checks import check_output
 from c45jit.io.reader import name_of, open_source
 from c45jit.io.schema_reader import SchemaReader
@@ -120,6 +121,11 @@ def predict_file(
     format, **reading
         The keywords of `c45jit.read` that say how cells are read, such as `encoding`.
     """
+    if not polars_works():
+        raise C45Error(
+            "polars writes the predictions, and would hang in a process that was forked after its "
+            f"use. {SPAWN}"
+        )
     for each in (output, rejects):
         check_output(each, data, model if isinstance(model, str | os.PathLike) else None)
     if rejects is not None and _real(rejects) == _real(output):

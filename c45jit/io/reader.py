@@ -14,7 +14,7 @@ from c45jit.data import Dataset
 from c45jit.data.column_roles import GivenRoles, Orders, Selection
 from c45jit.errors import OptionError
 from c45jit.io.file_sets import Files, join_files, members_of, request_for
-from c45jit.io.forks import polars_works
+from c45jit.io.forks import SPAWN, polars_works
 from c45jit.io.release8 import names_and_data, stems
 from c45jit.io.schema_reader import SchemaReader
 from c45jit.io.source import Request, Source, read_whole
@@ -206,7 +206,7 @@ def _open_file(path: Any, request: Request, format: str | None) -> Iterator[Sour
         if format in _BY_POLARS and not polars_works():
             raise request.error(
                 "polars reads this format, and would hang in a process that was forked after its "
-                'use. Start the workers with multiprocessing.get_context("spawn").'
+                f"use. {SPAWN}"
             )
         if not is_seekable(stream) and (format in ("xlsx", *_BY_POLARS) or not request.streaming):
             stream = io.BytesIO(stream.read())

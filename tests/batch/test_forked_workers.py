@@ -1,0 +1,33 @@
+"""Scoring a file in a forked worker either works or says what to do."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import c45jit
+
+LOANS = Path(__file__).parents[2] / "examples" / "loans.csv"
+PROGRAM = """
+import multiprocessing, sys
+from c45jit import C45Error, predict_file
+
+job = (sys.argv[1], sys.argv[2], sys.argv[3])
+for _ in range(2):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        try:
+            print(pool.apply_async(predict_file, job).get(120).n_rows)
+        except C45Error as error:
+            print(error)
+    predict_file(*job)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork, and a list of threads")
+def test_a_worker_is_refused_only_once_the_parent_has_used_polars(tmp_path):
+    c45jit.train(c45jit.read(LOANS)).save(tmp_path / "m.c45")
+    command = [sys.executable, "-c", PROGRAM, tmp_path / "m.c45", LOANS, tmp_path / "out.csv"]
+    before, after = subprocess.check_output(command, text=True).splitlines()
+    assert before == "400"
+    assert 'get_context("spawn")' in after
