@@ -94,7 +94,7 @@ import c45jit
 
 data = c45jit.read(sys.argv[1])
 built_in = c45jit.train(data, pruning="none")
-grown = c45jit.train(data, criterion="majority_gain", pruning="none")
+grown = c45jit.train(data, criterion="majority_gain", pruning="none:collapse=true")
 pruned = c45jit.train(data, criterion="majority_gain", pruning="min_saving:errors=5")
 pruned.save(sys.argv[2])
 tree = grown.tree

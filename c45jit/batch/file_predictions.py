@@ -23,7 +23,7 @@ from c45jit.data.notation import tidy_cell
 from c45jit.drift import ROWS_TO_STOP, Change, Drift, DriftTally, act_on
 from c45jit.errors import C45Error, DataError, OptionError
 from c45jit.io.atomic_files import File, StrPath
-from c45jit.io.file_sets import Files
+from c45jit.io.file_lists import Files
 from c45jit.io.forks import SPAWN, polars_works
 from c45jit.io.output_checks import check_output
 from c45jit.io.reader import name_of, open_source

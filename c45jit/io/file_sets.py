@@ -1,9 +1,8 @@
-"""Several files as one table: a list, a glob, or a folder that may be partitioned as in Hive."""
+"""Several files as one table, whose folders may be partitioned as in Hive."""
 
-import glob
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -16,46 +15,15 @@ import numpy as np
 from c45jit._util.words import counted, quoted
 from c45jit.data.columns import Coded, from_objects, take
 from c45jit.errors import DataError
-from c45jit.io.atomic_files import File, StrPath
 from c45jit.io.read_ahead import map_ahead
-from c45jit.io.release8.stems import NAMES_SUFFIXES
 from c45jit.io.source import Batch, ColumnRoles, Kept, Request, Source
 
-Files = File | Sequence[StrPath]
 Opener = Callable[[str, Request], AbstractContextManager[Source]]
 
 _PARTITION = r"([^/\\=]+)=([^/\\]*)"
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 _FILES_AHEAD = 2
 _SMALL_FILE_BYTES = 2**24  # a larger file reads ahead by itself, and would take memory as it waits
-
-
-def members_of(path: Any) -> list[str] | None:
-    """The files of a list, a glob or a folder, in order. None if it is one file or a stream."""
-    if isinstance(path, list | tuple):
-        if not path or not all(isinstance(each, str | os.PathLike) for each in path):
-            return None
-        return [name for each in path for name in members_of(each) or [os.path.expanduser(each)]]
-    if not isinstance(path, str | os.PathLike):
-        return None
-    name = os.path.expanduser(path)
-    if os.path.isdir(name):
-        if os.path.isdir(os.path.join(name, "_delta_log")):
-            raise DataError(f"{name} is a Delta table, whose files hold old rows too. Export it.")
-        # As in Hive, what starts with _ or . is not data.
-        below = glob.glob("**", root_dir=name, recursive=True)
-        data = (each for each in below if not re.search(r"(?:^|[/\\])_[^=/\\]*(?:$|[/\\])", each))
-        found = [os.path.join(name, each) for each in data if not each.endswith(NAMES_SUFFIXES)]
-        found = [each for each in found if os.path.isfile(each) and os.path.getsize(each)]
-    elif not os.path.exists(name) and glob.escape(name) != name:
-        found = glob.glob(name, recursive=True)
-    else:
-        return None
-    if not found:
-        raise DataError(f"{name}: there is no data file here. Check the name.")
-    found.sort(key=lambda each: re.sub(r"\d+", lambda number: number[0].zfill(20), each))
-    # A glob may match folders, and with ** their files too.
-    return list(dict.fromkeys(members_of(found) or ()))
 
 
 def join_files(first: Source, files: list[str], request: Request, open_file: Opener) -> Source:

@@ -9,7 +9,7 @@ from typing import Any
 
 from c45jit.errors import OptionError
 from c45jit.io.atomic_files import File, check_writable
-from c45jit.io.file_sets import Files, members_of
+from c45jit.io.file_lists import Files, members_of
 from c45jit.io.release8.stems import CASES_SUFFIXES, NAMES_SUFFIXES, find_beside, unpruned_beside
 
 

@@ -13,7 +13,8 @@ from typing import Any
 from c45jit.data import Dataset
 from c45jit.data.column_roles import GivenRoles, Orders, Selection
 from c45jit.errors import OptionError
-from c45jit.io.file_sets import Files, join_files, members_of, request_for
+from c45jit.io.file_lists import Files, members_of
+from c45jit.io.file_sets import join_files, request_for
 from c45jit.io.forks import SPAWN, polars_works
 from c45jit.io.release8 import names_and_data, stems
 from c45jit.io.schema_reader import SchemaReader
